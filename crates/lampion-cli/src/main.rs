@@ -1,0 +1,3 @@
+//! Part of Lampion.
+
+fn main() {}
