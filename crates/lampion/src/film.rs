@@ -1,0 +1,112 @@
+//! The sums that a render leaves.
+
+use std::ops::{AddAssign, Range};
+use std::time::Duration;
+
+use glam::DVec3;
+
+use crate::{Picture, Settings};
+
+/// A part of the picture. The parts add up to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layer {
+    /// Emitters and environment that the camera sees.
+    Emission,
+    /// Light that scattered once.
+    Direct,
+    /// Light that scattered more than once.
+    Indirect,
+}
+
+impl Layer {
+    /// Every layer, in the kernel's order.
+    pub const ALL: [Self; 3] = [Self::Emission, Self::Direct, Self::Indirect];
+
+    /// The layer's name in an EXR file.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Emission => "emission",
+            Self::Direct => "direct",
+            Self::Indirect => "indirect",
+        }
+    }
+}
+
+/// What a render cost, and what went wrong in it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Statistics {
+    /// Rays that sought their closest hit.
+    pub closest_rays: u64,
+    /// Rays that tested visibility.
+    pub shadow_rays: u64,
+    /// Samples that were not finite or were negative. They count as black.
+    pub invalid_samples: u64,
+    /// Wall time spent on transport, without loading, building or compiling.
+    pub kernel_time: Duration,
+}
+
+impl AddAssign for Statistics {
+    fn add_assign(&mut self, other: Self) {
+        self.closest_rays += other.closest_rays;
+        self.shadow_rays += other.shadow_rays;
+        self.invalid_samples += other.invalid_samples;
+        self.kernel_time += other.kernel_time;
+    }
+}
+
+/// One pixel's sum for each layer, then the sum of its squared samples.
+pub(crate) type PixelTotals = [DVec3; Layer::ALL.len() + 1];
+
+/// The result of a render: per-pixel sums over a range of samples, in `f64`.
+#[derive(Clone, Debug)]
+pub struct Film {
+    pub(crate) settings: Settings,
+    pub(crate) samples: Range<u32>,
+    pub(crate) totals: Vec<PixelTotals>,
+    pub(crate) statistics: Statistics,
+}
+
+impl Film {
+    /// The settings that it was rendered with.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// The absolute indices of the samples in every pixel.
+    pub fn samples(&self) -> Range<u32> {
+        self.samples.clone()
+    }
+
+    /// What the render cost.
+    pub fn statistics(&self) -> Statistics {
+        self.statistics
+    }
+
+    /// The mean of each pixel's samples.
+    pub fn picture(&self) -> Picture {
+        self.develop(|totals, count| all_layers(totals) / count)
+    }
+
+    /// One layer's part of [`Film::picture`].
+    pub fn layer(&self, layer: Layer) -> Picture {
+        self.develop(|totals, count| totals[layer as usize] / count)
+    }
+
+    /// The variance of [`Film::picture`], taking samples as independent. That overstates it for stratified samples.
+    pub fn variance(&self) -> Picture {
+        self.develop(|totals, count| {
+            let mean = all_layers(totals) / count;
+            (totals[Layer::ALL.len()] / count - mean * mean).max(DVec3::ZERO) / (count - 1.0).max(1.0)
+        })
+    }
+
+    fn develop(&self, value: impl Fn(&PixelTotals, f64) -> DVec3) -> Picture {
+        let count = self.samples.len().max(1) as f64;
+        let pixels = self.totals.iter().map(|totals| value(totals, count).as_vec3()).collect();
+        Picture { width: self.settings.width, height: self.settings.height, pixels }
+    }
+}
+
+fn all_layers(totals: &PixelTotals) -> DVec3 {
+    totals[..Layer::ALL.len()].iter().sum()
+}

@@ -1,0 +1,145 @@
+//! What to render, and where.
+
+use glam::Vec3;
+use lampion_scene::Camera;
+
+use crate::{Error, Result};
+
+/// Where the kernel runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Device {
+    /// A hardware GPU if there is one, else the CPU.
+    #[default]
+    Auto,
+    /// SIMD on all threads of the current rayon pool.
+    Cpu,
+    /// The best adapter, even a software one.
+    Gpu,
+    /// rustc's scalar build of the kernel: slow, and the reference for the others.
+    Oracle,
+}
+
+impl Device {
+    /// Every choice.
+    pub const ALL: [Self; 4] = [Self::Auto, Self::Cpu, Self::Gpu, Self::Oracle];
+
+    /// The name on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Auto => "auto",
+            Self::Cpu => "cpu",
+            Self::Gpu => "gpu",
+            Self::Oracle => "oracle",
+        }
+    }
+}
+
+/// How a vertex chooses its light. Every mode estimates the same integral.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum LightSampling {
+    /// A triangle by its power, and a point on it by area.
+    UniformArea = 1,
+    /// Resamples 32 triangles by their exact unshadowed shading, then samples projected solid angle and LTC.
+    ProjectedSolidAngle = 2,
+    /// The same, resampling by an approximate form factor.
+    FormFactor = 3,
+    /// A light tree with learned visibility, and stratified samples.
+    #[default]
+    Adaptive = 4,
+}
+
+impl LightSampling {
+    /// Every mode.
+    pub const ALL: [Self; 4] = [Self::UniformArea, Self::ProjectedSolidAngle, Self::FormFactor, Self::Adaptive];
+
+    /// The name on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::UniformArea => "uniform-area",
+            Self::ProjectedSolidAngle => "projected-solid-angle",
+            Self::FormFactor => "form-factor",
+            Self::Adaptive => "adaptive",
+        }
+    }
+
+    /// Identifies the estimator and its use of random numbers.
+    pub fn sampler_version(self) -> u32 {
+        self as u32
+    }
+}
+
+/// Everything that decides a picture, beside the scene. None of it needs a rebuild.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    /// Pixels per row.
+    pub width: u32,
+    /// The number of rows.
+    pub height: u32,
+    /// Samples per pixel.
+    pub samples: u32,
+    /// The absolute index of the first sample.
+    pub first_sample: u32,
+    /// The most scattering vertices on a path: 0 is emission alone, and 1 adds direct light.
+    pub depth: u32,
+    /// The first scattering vertex, counted from 1, at which roulette may end a path. `adaptive` decides for itself.
+    pub roulette_start: u32,
+    /// How far light travels between surfaces. Rays that find nothing within it see the environment.
+    pub secondary_range: f32,
+    /// Different seeds give independent pictures.
+    pub seed: u64,
+    /// The estimator.
+    pub light_sampling: LightSampling,
+    /// Whether `adaptive` learns from a pilot render. Turning it off is for study; it only adds noise.
+    pub learning: bool,
+    /// Replaces the scene's first camera, or the automatic framing of a scene without one.
+    pub camera: Option<Camera>,
+    /// Replaces the scene's environment.
+    pub environment: Option<Vec3>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            width: 1152,
+            height: 768,
+            samples: 64,
+            first_sample: 0,
+            depth: 8,
+            roulette_start: 3,
+            secondary_range: f32::INFINITY,
+            seed: 0,
+            light_sampling: LightSampling::default(),
+            learning: true,
+            camera: None,
+            environment: None,
+        }
+    }
+}
+
+impl Settings {
+    /// The longest side of a picture.
+    pub const MAX_SIDE: u32 = 16_384;
+    /// The greatest depth.
+    pub const MAX_DEPTH: u32 = 64;
+    /// Sample indices stay below this.
+    pub const MAX_SAMPLES: u32 = 1 << 26;
+
+    /// Names the first setting that is out of range.
+    pub fn validate(&self) -> Result<()> {
+        let require = |holds: bool, message: String| if holds { Ok(()) } else { Err(Error::Setting(message)) };
+        let Self { width, height, samples, first_sample, depth, secondary_range, .. } = *self;
+        require(
+            [width, height].iter().all(|side| (1..=Self::MAX_SIDE).contains(side)),
+            format!("the size is {width}x{height}; each side must be from 1 to {}", Self::MAX_SIDE),
+        )?;
+        let room = Self::MAX_SAMPLES.saturating_sub(first_sample);
+        require((1..=room).contains(&samples), format!("{samples} samples per pixel; there must be from 1 to {room}"))?;
+        require(depth <= Self::MAX_DEPTH, format!("the depth is {depth}; it must be at most {}", Self::MAX_DEPTH))?;
+        require(secondary_range > 0.0, format!("the secondary range is {secondary_range}; it must be positive"))?;
+        if let Some(radiance) = self.environment {
+            let valid = radiance.is_finite() && radiance.min_element() >= 0.0;
+            require(valid, format!("the environment is {radiance}; it must be finite and not negative"))?;
+        }
+        Ok(())
+    }
+}
