@@ -1,6 +1,16 @@
 //! Lampion's scene model, its importers, and the builders that prepare a scene for the kernel.
 
+mod builtin;
+mod error;
+mod import;
+mod measure;
 mod model;
+mod shapes;
+mod validate;
 
+pub use builtin::{BUILTIN_SCENES, BuiltinScene};
+pub use error::SceneError;
 pub use glam;
+pub use import::{LoadOptions, load};
+pub use measure::Bounds;
 pub use model::*;

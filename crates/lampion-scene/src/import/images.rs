@@ -1,0 +1,52 @@
+//! Decoding texture images.
+
+use std::io::Cursor;
+
+use image::{ImageDecoder, ImageReader, ImageResult};
+use rayon::prelude::*;
+
+use super::budget::Budget;
+use super::source::Source;
+use crate::Image;
+use crate::error::{Checked, Within, ensure};
+
+const MAX_SIDE: u32 = 16_384;
+
+/// An image whose header has been checked and whose texels are paid for, but not yet decoded.
+pub struct EncodedImage {
+    bytes: Vec<u8>,
+    /// For messages.
+    place: String,
+}
+
+impl EncodedImage {
+    pub fn read(source: &Source, place: String, budget: &Budget) -> Checked<Self> {
+        budget.spend::<u8>(source.len())?;
+        let image = Self { bytes: source.read()?, place };
+        let ((width, height), decoded_bytes) = image.measure().within("it is not a valid PNG or JPEG image")?;
+        ensure!(width.max(height) <= MAX_SIDE, "it is {width} × {height} texels, and the limit is {MAX_SIDE} a side");
+        budget.spend::<u8>(decoded_bytes.max(4 * u64::from(width) * u64::from(height)))?;
+        Ok(image)
+    }
+
+    fn reader(&self) -> ImageResult<ImageReader<Cursor<&[u8]>>> {
+        Ok(ImageReader::new(Cursor::new(self.bytes.as_slice())).with_guessed_format()?)
+    }
+
+    fn measure(&self) -> ImageResult<((u32, u32), u64)> {
+        let decoder = self.reader()?.into_decoder()?;
+        Ok((decoder.dimensions(), decoder.total_bytes()))
+    }
+
+    fn decode(&self) -> ImageResult<Image> {
+        let rgba = image::DynamicImage::from_decoder(self.reader()?.into_decoder()?)?.into_rgba8();
+        let (width, height) = rgba.dimensions();
+        Ok(Image { width, height, texels: bytemuck::cast_vec(rgba.into_raw().into_boxed_slice().into_vec()) })
+    }
+}
+
+/// Decodes in parallel, and reports the first failure in the list's order.
+pub fn decode_all(images: Vec<EncodedImage>) -> Checked<Vec<Image>> {
+    let results: Vec<_> = images.into_par_iter().map(|image| image.decode().within(&image.place)).collect();
+    results.into_iter().collect()
+}
