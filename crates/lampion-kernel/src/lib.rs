@@ -7,6 +7,9 @@
 #![cfg_attr(not(test), deny(clippy::default_numeric_fallback))]
 #![allow(clippy::needless_range_loop, reason = "the subset has no iterators")]
 
+pub mod arctangent;
 pub mod builtin;
 pub mod math;
+pub mod polygon;
+pub mod reservoir;
 pub mod vector;
