@@ -8,8 +8,23 @@
 #![allow(clippy::needless_range_loop, reason = "the subset has no iterators")]
 
 pub mod arctangent;
+pub mod attributes;
+pub mod bsdf;
 pub mod builtin;
+pub mod camera;
+pub mod geometry;
+pub mod ggx;
+pub mod intersection;
+pub mod light;
+pub mod material;
 pub mod math;
+pub mod path;
 pub mod polygon;
+pub mod random;
 pub mod reservoir;
+pub mod scene;
+pub mod surface;
+pub mod texture;
+pub mod traversal;
 pub mod vector;
+pub mod warp;

@@ -130,6 +130,12 @@ impl Vec3 {
         max(self.x, max(self.y, self.z))
     }
 
+    /// Whether every component is zero. NaN is not, so that invalid values reach the film and are counted.
+    #[inline]
+    pub fn is_zero(self) -> bool {
+        (self.x.to_bits() | self.y.to_bits() | self.z.to_bits()) << 1_u32 == 0
+    }
+
     /// BT.709 luminance.
     #[inline]
     pub fn luminance(self) -> f32 {

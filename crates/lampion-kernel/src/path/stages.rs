@@ -1,0 +1,112 @@
+//! The stages of a path.
+
+use crate::bsdf::DELTA_DENSITY;
+use crate::builtin::max;
+use crate::geometry::Hit;
+use crate::light::adaptive::{adaptive_density, scatter_adaptively};
+use crate::light::category::{category_density, scatter_by_category};
+use crate::light::emitter::EmitterHit;
+use crate::light::sample::power_heuristic;
+use crate::material::{MATERIAL_EMITS, MATERIAL_GLOSSY, MATERIAL_SCATTERS, MATERIAL_TWO_SIDED, emission_factor};
+use crate::math::TINY;
+use crate::path::{Arrival, Path, Sighting, Sink, Vertex, path_random, picture_pixel};
+use crate::random::unit_point;
+use crate::scene::{ADAPTIVE, NONE, Scene};
+use crate::surface::SurfacePoint;
+use crate::vector::{Rgb, vec2};
+
+/// Starts the wave's sample with this index at the camera.
+pub fn start_path(scene: &Scene, sample: u32, out: &mut impl Sink) {
+    let slot = sample << scene.wave.branch_bits;
+    let random = path_random(scene, slot, 0);
+    let jitter = if scene.features.sampler == ADAPTIVE {
+        let point = random.sobol(0).point();
+        unit_point(point[0], point[1])
+    } else {
+        let words = random.block(0);
+        unit_point(words[0], words[1])
+    };
+    let camera = scene.job.camera;
+    let ray = camera.ray(camera.pixel_corner(picture_pixel(scene, random)) + jitter);
+    out.extend(Path {
+        origin: ray.origin,
+        slot,
+        direction: ray.direction,
+        density: DELTA_DENSITY,
+        throughput: Rgb::ONE,
+        environment_weight: 1.0,
+        previous_hit: Hit { triangle: NONE, instance: NONE, barycentric: vec2(0.0, 0.0) },
+        previous_direction: ray.direction,
+        reach: ray.reach,
+    });
+}
+
+/// Sends a traced path on to the stages that its hit calls for.
+pub fn arrive(scene: &Scene, path: Path, hit: Hit, out: &mut impl Sink) {
+    let teaching = scene.wave.pilot_pixels != 0;
+    if hit.triangle == NONE {
+        if !teaching && !scene.job.environment.is_zero() {
+            let value = scene.job.environment * path.throughput * path.environment_weight;
+            out.deposit(scene.wave.target(path.slot, scene.wave.bounce), value);
+        }
+        return;
+    }
+    let flags = scene.materials.at(scene.quads.at(hit.triangle >> 1_u32).material).reflection.flags;
+    if !teaching && flags & MATERIAL_EMITS != 0 {
+        out.sight(Sighting { path, hit });
+    }
+    if scene.wave.bounce < scene.job.depth && flags & MATERIAL_SCATTERS != 0 {
+        let arrival =
+            Arrival { hit, direction: path.direction, slot: path.slot, throughput: path.throughput, padding: 0 };
+        out.shade(arrival, flags & MATERIAL_GLOSSY != 0);
+    }
+}
+
+/// Deposits what a path sees of an emitter, weighted against light sampling at its last vertex.
+pub fn gather_emission(scene: &Scene, sighting: Sighting, out: &mut impl Sink) {
+    let path = sighting.path;
+    let hit = sighting.hit;
+    let quad = scene.quads.at(hit.triangle >> 1_u32);
+    let flags = scene.materials.at(quad.material).reflection.flags;
+    let point = SurfacePoint::new(scene, quad, hit);
+    let facing = -path.direction.dot(point.normal);
+    if facing <= 0.0 && flags & MATERIAL_TWO_SIDED == 0 {
+        return;
+    }
+    let mut value =
+        scene.materials.at(quad.material).emission.radiance * emission_factor(scene, flags, hit) * path.throughput;
+    if path.density < DELTA_DENSITY && !value.is_zero() {
+        let offset = point.position - path.origin;
+        let found = EmitterHit {
+            emitter: scene.instances.at(hit.instance).first_emitter + quad.emitter + (hit.triangle & 1),
+            hit,
+            direction: path.direction,
+            area_sampling_density: offset.dot(offset) / max(facing.abs() * point.area, TINY),
+        };
+        let arrival = Arrival {
+            hit: path.previous_hit,
+            direction: path.previous_direction,
+            slot: path.slot,
+            throughput: Rgb::ONE,
+            padding: 0,
+        };
+        let vertex = Vertex::new(scene, arrival, scene.wave.bounce - 1);
+        let light_density = if scene.features.sampler == ADAPTIVE {
+            adaptive_density(scene, &vertex, found)
+        } else {
+            category_density(scene, &vertex, found)
+        };
+        value = value * power_heuristic(path.density, light_density);
+    }
+    out.deposit(scene.wave.target(path.slot, scene.wave.bounce), value);
+}
+
+/// Samples lights and the BSDF where a path has arrived.
+pub fn scatter(scene: &Scene, arrival: Arrival, out: &mut impl Sink) {
+    let vertex = Vertex::new(scene, arrival, scene.wave.bounce);
+    if scene.features.sampler == ADAPTIVE {
+        scatter_adaptively(scene, &vertex, out);
+    } else {
+        scatter_by_category(scene, &vertex, out);
+    }
+}

@@ -1,0 +1,149 @@
+//! Everything that the kernel reads.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::builtin::Buffer;
+use crate::camera::Camera;
+use crate::geometry::{Attribute, Corners, Instance, Quad};
+use crate::light::cluster::Cluster;
+use crate::light::emitter::Emitter;
+use crate::light::learned::{Cell, Correction};
+use crate::light::piece::{Piece, PieceGrid, Route};
+use crate::light::power::PowerGuide;
+use crate::light::punctual::PunctualLight;
+use crate::material::Material;
+use crate::texture::Texture;
+use crate::vector::Rgb;
+
+/// An index that refers to nothing.
+pub const NONE: u32 = u32::MAX;
+
+/// Sampler version 1: a triangle by power, a point by area.
+pub const UNIFORM_AREA: u32 = 1;
+/// Sampler version 2: triangles resampled by their exact unshadowed shading.
+pub const PROJECTED_SOLID_ANGLE: u32 = 2;
+/// Sampler version 3: triangles resampled by an approximate form factor.
+pub const FORM_FACTOR: u32 = 3;
+/// Sampler version 4: the light tree.
+pub const ADAPTIVE: u32 = 4;
+
+/// Which code a render needs. The GPU compiles these in; all but `sampler` are 0 or 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
+#[repr(C)]
+pub struct Features {
+    /// The sampler version.
+    pub sampler: u32,
+    /// Whether any geometry is instanced.
+    pub instances: u32,
+    /// Whether any material has alpha.
+    pub alpha: u32,
+    /// Whether any mesh has vertex attributes, or any material a texture.
+    pub attributes: u32,
+}
+
+/// What stays the same throughout a render.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Job {
+    /// The source of rays.
+    pub camera: Camera,
+    /// The radiance of the constant environment.
+    pub environment: Rgb,
+    /// How far light travels between surfaces.
+    pub secondary_range: f32,
+    /// The key of all random numbers.
+    pub seed: [u32; 2],
+    /// The most scattering vertices on a path.
+    pub depth: u32,
+    /// The first bounce, from 0, at which samplers 1 to 3 play roulette.
+    pub roulette_start: u32,
+    /// The length of [`Scene::lights`].
+    pub light_count: u32,
+    /// 1 if there is a light tree, else 0.
+    pub has_light_tree: u32,
+    /// The number of instances that emit.
+    pub emissive_instance_count: u32,
+    /// The sum of the power CDF's weights.
+    pub power_total: u32,
+    /// Values under test.
+    pub tuning: [f32; 8],
+}
+
+/// A batch of paths that advance together: consecutive pixels, with a power of two of samples in each.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Wave {
+    /// The first pixel, counted in rows from the top left.
+    pub first_pixel: u32,
+    /// The number of pixels.
+    pub pixel_count: u32,
+    /// The absolute index of the first sample.
+    pub first_sample: u32,
+    /// The base-2 logarithm of the samples per pixel.
+    pub sample_bits: u32,
+    /// The base-2 logarithm of the paths that leave a camera ray's hit.
+    pub branch_bits: u32,
+    /// The base-2 logarithm of the light samples at a camera ray's hit.
+    pub light_bits: u32,
+    /// How often the paths have scattered so far.
+    pub bounce: u32,
+    /// For a pilot wave, which teaches instead of adding to the film, the pixels in its whole pass. Else 0.
+    pub pilot_pixels: u32,
+    /// One less than the length of [`Scene::cells`], a power of two.
+    pub cell_mask: u32,
+    /// Fills the record to a multiple of 16 bytes.
+    pub padding: [u32; 3],
+}
+
+/// The scene and the task, as a back end presents them. Buffers that a render does not need are empty.
+#[derive(Clone, Copy, Debug)]
+pub struct Scene<'a> {
+    /// Which code is needed.
+    pub features: &'a Features,
+    /// The render.
+    pub job: &'a Job,
+    /// The batch.
+    pub wave: &'a Wave,
+    /// The four-wide BVH; see [`crate::traversal`].
+    pub node_rows: Buffer<'a, [u32; 4]>,
+    /// The BVH's leaves.
+    pub quads: Buffer<'a, Quad>,
+    /// Placements of shared geometry. Instance 0 is the flattened world.
+    pub instances: Buffer<'a, Instance>,
+    /// Where the triangles that have attributes keep them.
+    pub corners: Buffer<'a, Corners>,
+    /// Vertex attributes.
+    pub attributes: Buffer<'a, Attribute>,
+    /// The quads' materials.
+    pub materials: Buffer<'a, Material>,
+    /// The materials' textures.
+    pub textures: Buffer<'a, Texture>,
+    /// RGBA texels of all images, with red in the low byte.
+    pub texels: Buffer<'a, u32>,
+    /// Punctual lights.
+    pub lights: Buffer<'a, PunctualLight>,
+    /// Emissive triangles, for samplers 1 to 3.
+    pub emitters: Buffer<'a, Emitter>,
+    /// The inclusive sums of the emitters' integer weights.
+    pub power_cdf: Buffer<'a, u32>,
+    /// Narrows the search in the power CDF.
+    pub power_guide: Buffer<'a, PowerGuide>,
+    /// The light tree's clusters, sixteen to a node.
+    pub clusters: Buffer<'a, Cluster>,
+    /// Instead of `clusters`, for a back end that weighs siblings in one vector: each word of a node's sixteen.
+    pub cluster_rows: Buffer<'a, [u32; 16]>,
+    /// For each cluster, its node or its piece.
+    pub cluster_links: Buffer<'a, u32>,
+    /// The light tree's leaves.
+    pub pieces: Buffer<'a, Piece>,
+    /// How each emissive triangle is cut into pieces.
+    pub piece_grids: Buffer<'a, PieceGrid>,
+    /// The way from the root to each cell of those grids.
+    pub routes: Buffer<'a, Route>,
+    /// A hash table of what the pilot has learned about each region.
+    pub cells: Buffer<'a, Cell>,
+    /// The cells' sparse copies of the light tree.
+    pub corrections: Buffer<'a, Correction>,
+    /// For each child of each correction, the index of its own.
+    pub correction_links: Buffer<'a, u32>,
+}

@@ -1,0 +1,147 @@
+//! The surface at a hit: where rays leave from, and how it reflects.
+
+use crate::attributes::Interpolator;
+use crate::bsdf::Bsdf;
+use crate::builtin::min;
+use crate::geometry::{HAS_NORMALS, HAS_TANGENTS, Hit, Quad, clearance, inside_triangle};
+use crate::material::{MATERIAL_MAPPED, Maps, Reflection};
+use crate::math::TINY;
+use crate::scene::{NONE, Scene};
+use crate::texture::texture_value;
+use crate::vector::{Frame, Vec3};
+
+/// The geometry at a hit, in the world.
+#[derive(Clone, Copy, Debug)]
+pub struct SurfacePoint {
+    /// The point, as near to the triangle as rounding allows.
+    pub position: Vec3,
+    /// The unit normal of the triangle's front.
+    pub normal: Vec3,
+    /// The triangle's area.
+    pub area: f32,
+    /// Bounds the coordinates that were rounded on the way.
+    pub magnitude: Vec3,
+}
+
+impl SurfacePoint {
+    /// The point of `hit`, which lies on `quad`.
+    #[inline]
+    pub fn new(scene: &Scene, quad: Quad, hit: Hit) -> Self {
+        let triangle = quad.half(hit.triangle & 1 != 0);
+        let mut position = triangle.point(inside_triangle(hit.barycentric));
+        let mut area_normal = triangle.area_normal();
+        let mut magnitude = triangle.magnitude();
+        if scene.features.instances != 0 && hit.instance != 0 {
+            let to_world = scene.instances.at(hit.instance).to_world;
+            position = to_world.point(position);
+            let volume = to_world.x.dot(to_world.y.cross(to_world.z)).abs();
+            area_normal = scene.instances.at(hit.instance).to_object.transposed(area_normal) * volume;
+            magnitude = instanced_magnitude(scene, hit.instance, magnitude);
+        }
+        let length = area_normal.length();
+        Self { position, normal: area_normal * (1.0 / length), area: 0.5 * length, magnitude }
+    }
+}
+
+/// Bounds the coordinates rounded in placing an instance's point in the world, and a ray from there back in the
+/// instance, whose own coordinates reach `magnitude`.
+#[inline]
+pub fn instanced_magnitude(scene: &Scene, instance: u32, magnitude: Vec3) -> Vec3 {
+    scene.instances.at(instance).to_world.magnitude(Vec3::splat(2.0 * magnitude.max_component()))
+}
+
+/// A surface as an arriving ray finds it. Normals face that ray.
+#[derive(Clone, Copy, Debug)]
+pub struct Surface {
+    /// Where reflected rays start, just clear of the triangle.
+    pub origin: Vec3,
+    /// The triangle's unit normal. No light passes through the triangle, whatever the shading normal says.
+    pub geometric_normal: Vec3,
+    /// The shading frame.
+    pub frame: Frame,
+    /// The BSDF, in that frame.
+    pub bsdf: Bsdf,
+}
+
+impl Surface {
+    /// The surface that a ray with the unit `direction` finds at `hit`.
+    pub fn new(scene: &Scene, hit: Hit, direction: Vec3) -> Self {
+        let quad = scene.quads.at(hit.triangle >> 1_u32);
+        let point = SurfacePoint::new(scene, quad, hit);
+        let mut reflection = scene.materials.at(quad.material).reflection;
+        let mut normal = point.normal;
+        if scene.features.attributes != 0 && (quad.corners != NONE || reflection.flags & MATERIAL_MAPPED != 0) {
+            normal = apply_attributes(scene, quad, hit, point.normal, &mut reflection);
+        }
+        let side = if direction.dot(point.normal) > 0.0 { -1.0_f32 } else { 1.0 };
+        let geometric_normal = point.normal * side;
+        let frame = Frame::around(normal * side);
+        Self {
+            origin: geometric_normal.mul_add(clearance(point.normal, point.magnitude), point.position),
+            geometric_normal,
+            frame,
+            bsdf: Bsdf::new(reflection, frame.to_local(-direction)),
+        }
+    }
+}
+
+/// Applies vertex colours and textures to `reflection`, and returns the shading normal of the front.
+#[inline(never)]
+fn apply_attributes(scene: &Scene, quad: Quad, hit: Hit, front: Vec3, reflection: &mut Reflection) -> Vec3 {
+    let point = Interpolator::new(scene, quad.corners, hit.triangle, hit.barycentric);
+    reflection.base_color = reflection.base_color * point.color(scene).xyz;
+    let mut normal = front;
+    if point.has(HAS_NORMALS) {
+        let mut smooth = point.attribute(scene, HAS_NORMALS).xyz;
+        if scene.features.instances != 0 && hit.instance != 0 {
+            smooth = scene.instances.at(hit.instance).to_object.transposed(smooth);
+        }
+        normal = unit_or(if smooth.dot(front) < 0.0 { -smooth } else { smooth }, front);
+    }
+    if reflection.flags & MATERIAL_MAPPED != 0 {
+        let maps = scene.materials.at(quad.material).maps;
+        reflection.base_color = reflection.base_color * texture_value(scene, maps.base_color, point).xyz;
+        let factors = texture_value(scene, maps.metallic_roughness, point).xyz;
+        reflection.roughness *= factors.y;
+        reflection.metallic = min(reflection.metallic * factors.z, 1.0);
+        if maps.normal != NONE {
+            normal = mapped_normal(scene, quad, hit, point, maps, normal);
+        }
+    }
+    normal
+}
+
+/// `normal` turned by the normal map.
+fn mapped_normal(scene: &Scene, quad: Quad, hit: Hit, point: Interpolator, maps: Maps, normal: Vec3) -> Vec3 {
+    let triangle = quad.half(hit.triangle & 1 != 0);
+    let mut tangent = triangle.b - triangle.a;
+    let mut handedness = 1.0_f32;
+    if point.has(HAS_TANGENTS) {
+        let stored = point.attribute(scene, HAS_TANGENTS);
+        tangent = stored.xyz;
+        handedness = handedness.copysign(stored.w);
+    } else {
+        // The direction of growing u. The map's y points up the image, against v.
+        let uvs = point.corner_uvs(scene, scene.textures.at(maps.normal).uv_set);
+        let first = uvs[1] - uvs[0];
+        let second = uvs[2] - uvs[0];
+        handedness = handedness.copysign(second.cross(first));
+        tangent = ((triangle.c - triangle.a) * first.y - tangent * second.y) * handedness;
+    }
+    if scene.features.instances != 0 && hit.instance != 0 {
+        tangent = scene.instances.at(hit.instance).to_world.vector(tangent);
+        handedness *= scene.instances.at(hit.instance).handedness;
+    }
+    let across = unit_or(normal.mul_add(-normal.dot(tangent), tangent), Vec3::ZERO);
+    let frame = Frame {
+        tangent: across * maps.normal_scale,
+        bitangent: normal.cross(across) * (handedness * maps.normal_scale),
+        normal,
+    };
+    unit_or(frame.to_world(texture_value(scene, maps.normal, point).xyz.mul_add(2.0, -Vec3::ONE)), normal)
+}
+
+#[inline]
+fn unit_or(vector: Vec3, fallback: Vec3) -> Vec3 {
+    if vector.dot(vector) > TINY { vector.normalize() } else { fallback }
+}

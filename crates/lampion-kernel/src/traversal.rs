@@ -1,0 +1,128 @@
+//! The compute BVH: one ray at a time through four-wide nodes. The oracle and the GPU use it.
+//!
+//! A node of any width is [`NODE_ROWS`] rows with one word per child: the low and the high x, y and z of its box,
+//! its link, and the order in which to visit the children. Node 0 is the world's root.
+
+use crate::geometry::{QUAD_IS_INSTANCE, Ray};
+use crate::intersection::{Crossing, Shear, Slabs, cross_quad};
+use crate::scene::{NONE, Scene};
+use crate::vector::{Vec3, vec3};
+
+/// The rows of a node.
+pub const NODE_ROWS: u32 = 8;
+/// The row of links: a node's index, or a quad's with [`LEAF_LINK`].
+pub const LINK_ROW: u32 = 6;
+/// The row whose nibble `o` in word `i` is the `i`-th child, from far to near, for rays of octant `o`.
+pub const ORDER_ROW: u32 = 7;
+/// Marks a link to a quad.
+pub const LEAF_LINK: u32 = 1 << 31;
+/// The most children that a ray may have waiting. The builder keeps within it.
+pub const STACK_SIZE: usize = 96;
+
+/// On the stack, the end of an instance.
+const LEAVE_INSTANCE: u32 = NONE - 1;
+/// The sort key of a child that the ray misses.
+const MISSED: u32 = u32::MAX;
+
+/// The first crossing of `ray`, or with `any` whichever is found first.
+pub fn trace(scene: &Scene, world_ray: Ray, any: bool) -> Crossing {
+    let mut nearest = Crossing::miss(world_ray.reach);
+    let mut ray = world_ray;
+    let mut slabs = Slabs::new(ray);
+    let mut stack = [0_u32; STACK_SIZE];
+    let mut height = 0_usize;
+    let mut link = 0_u32;
+    loop {
+        if link < LEAF_LINK {
+            let children = children_met(scene, link, slabs, nearest.distance);
+            for place in 0..3_usize {
+                if children[3 - place] != NONE {
+                    stack[height] = children[3 - place];
+                    height += 1;
+                }
+            }
+            link = children[0];
+        } else if scene.features.instances != 0 && link == LEAVE_INSTANCE {
+            ray = world_ray;
+            slabs = Slabs::new(ray);
+            link = NONE;
+        } else {
+            let index = link - LEAF_LINK;
+            let quad = scene.quads.at(index);
+            link = NONE;
+            if scene.features.instances != 0 && quad.flags & QUAD_IS_INSTANCE != 0 {
+                let instance = scene.instances.at(quad.material);
+                ray = instance.localize(world_ray, quad.material);
+                slabs = Slabs::new(ray);
+                stack[height] = LEAVE_INSTANCE;
+                height += 1;
+                link = instance.root;
+            } else {
+                ray.reach = nearest.distance;
+                let crossing = cross_quad(scene, ray, Shear::new(ray.direction), quad, index);
+                if crossing.precedes(nearest) {
+                    nearest = crossing;
+                    if any {
+                        break;
+                    }
+                }
+            }
+        }
+        if link == NONE {
+            if height == 0 {
+                break;
+            }
+            height -= 1;
+            link = stack[height];
+        }
+    }
+    nearest
+}
+
+/// The links of the children that the ray meets, nearest first, then [`NONE`].
+#[inline]
+fn children_met(scene: &Scene, node: u32, slabs: Slabs, reach: f32) -> [u32; 4] {
+    let first = node * NODE_ROWS;
+    let x = first + (slabs.octant & 1);
+    let y = first + 2 + (slabs.octant >> 1_u32 & 1);
+    let z = first + 4 + (slabs.octant >> 2_u32);
+    let entries = [scene.node_rows.at(x), scene.node_rows.at(y), scene.node_rows.at(z)];
+    let exits = [scene.node_rows.at(x ^ 1), scene.node_rows.at(y ^ 1), scene.node_rows.at(z ^ 1)];
+    let row = scene.node_rows.at(first + LINK_ROW);
+    let mut a = meet_child(slabs, planes(entries, 0), planes(exits, 0), reach, row[0]);
+    let mut b = meet_child(slabs, planes(entries, 1), planes(exits, 1), reach, row[1]);
+    let mut c = meet_child(slabs, planes(entries, 2), planes(exits, 2), reach, row[2]);
+    let mut d = meet_child(slabs, planes(entries, 3), planes(exits, 3), reach, row[3]);
+    order_children(&mut a, &mut b);
+    order_children(&mut c, &mut d);
+    order_children(&mut a, &mut c);
+    order_children(&mut b, &mut d);
+    order_children(&mut b, &mut c);
+    [a.link, b.link, c.link, d.link]
+}
+
+#[derive(Clone, Copy)]
+struct MetChild {
+    key: u32,
+    link: u32,
+}
+
+#[inline]
+fn planes(rows: [[u32; 4]; 3], child: usize) -> Vec3 {
+    vec3(f32::from_bits(rows[0][child]), f32::from_bits(rows[1][child]), f32::from_bits(rows[2][child]))
+}
+
+#[inline]
+fn meet_child(slabs: Slabs, entry_planes: Vec3, exit_planes: Vec3, reach: f32, link: u32) -> MetChild {
+    let entry = slabs.entry(entry_planes);
+    let met = entry <= slabs.exit(exit_planes, reach);
+    MetChild { key: if met { entry.to_bits() } else { MISSED }, link: if met { link } else { NONE } }
+}
+
+#[inline]
+fn order_children(first: &mut MetChild, second: &mut MetChild) {
+    let old = *first;
+    let swap = second.key < old.key;
+    *first = if swap { *second } else { old };
+    *second = if swap { old } else { *second };
+}
