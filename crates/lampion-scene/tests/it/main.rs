@@ -1,0 +1,11 @@
+//! Tests of `lampion-scene` through its public interface.
+
+mod builtin;
+mod gltf_file;
+mod gltf_geometry;
+mod gltf_materials;
+mod gltf_nodes;
+mod gltf_refusals;
+mod mutation;
+mod public_scenes;
+mod validation;

@@ -1,0 +1,102 @@
+//! Damaged files load as valid scenes or are refused; they never panic. `PROPTEST_CASES` lengthens the search.
+
+use lampion_scene::glam::{Vec2, Vec3, Vec4};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
+
+use crate::gltf_file::*;
+
+/// A file that passes through every part of the importer.
+fn rich_file() -> GltfFile {
+    let mut file = GltfFile::textured(&png(4, 4));
+    file.set_indices(&[0_u16, 1, 2, 1], U16);
+    file.primitive()["mode"] = 5.into();
+    file.set_attribute("TEXCOORD_0", &[Vec2::ONE; 3], F32, "VEC2");
+    file.set_attribute("COLOR_0", &[[9_u8; 4]; 3], U8, "VEC4")["normalized"] = true.into();
+    let sparse = json!({
+        "count": 1,
+        "indices": {"bufferView": file.add_view(&[1_u8]), "componentType": U8, "byteOffset": 0},
+        "values": {"bufferView": file.add_view(&[Vec3::X]), "byteOffset": 0},
+    });
+    file.set_attribute("NORMAL", &[Vec3::Z; 3], F32, "VEC3")["sparse"] = sparse;
+    file.json["bufferViews"][0]["byteStride"] = 12.into();
+    let jpeg = file.add_view(&encode(image::RgbImage::new(8, 8), image::ImageFormat::Jpeg));
+    let image = file.add("images", json!({"bufferView": jpeg}));
+    let texture = file.add("textures", json!({"source": image, "sampler": 0}));
+    file.json["samplers"] = json!([{"wrapS": 33071}]);
+    file.json["materials"][0]["normalTexture"] =
+        json!({"index": texture, "extensions": {"KHR_texture_transform": {"rotation": 1, "texCoord": 0}}});
+    let copies = json!({"attributes": {"SCALE": 0, "ROTATION": file.add_accessor(&[Vec4::W; 3], F32, "VEC4")}});
+    file.json["nodes"] = json!([
+        {"mesh": 0, "children": [1, 2], "scale": [1, 2, 3], "extensions": {"EXT_mesh_gpu_instancing": copies}},
+        {"camera": 0, "rotation": [0, 0, 0, 1], "extensions": {"KHR_lights_punctual": {"light": 0}}},
+        {"camera": 1, "mesh": 0, "translation": [1, 1, 1]},
+    ]);
+    file.json["cameras"] = json!([{"perspective": {"yfov": 1}}, {"orthographic": {"xmag": 1, "ymag": 1}}]);
+    let light = json!({"type": "spot", "intensity": 2, "range": 3, "spot": {"outerConeAngle": 1}});
+    file.json["extensions"] = json!({"KHR_lights_punctual": {"lights": [light]}});
+    file
+}
+
+fn leaves(value: &mut Value) -> Vec<&mut Value> {
+    match value {
+        Value::Array(items) => items.iter_mut().flat_map(leaves).collect(),
+        Value::Object(fields) => fields.values_mut().flat_map(leaves).collect(),
+        leaf => vec![leaf],
+    }
+}
+
+fn awkward_value() -> impl Strategy<Value = Value> {
+    let extremes = json!([null, -1, 0.5, 1e30, -1e39, 255, u32::MAX, u64::MAX, "", "SCALAR", "VEC4", "MAT4", [], {}]);
+    prop_oneof![
+        3 => (0..16).prop_map(Value::from),
+        1 => (I8..=F32).prop_map(Value::from),
+        2 => select(extremes.as_array().unwrap().clone()),
+    ]
+}
+
+fn assert_valid_or_refused(glb: &[u8]) {
+    match load_files(&[("damaged.glb", glb)], &Default::default()) {
+        Ok(scene) => {
+            scene.validate().unwrap();
+            scene.framing_camera(1.5);
+        }
+        Err(error) => assert!(error.to_string().contains("damaged.glb")),
+    }
+}
+
+#[test]
+fn the_undamaged_file_loads() {
+    assert_eq!(rich_file().load().triangle_count(), 8);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 4 * ProptestConfig::default().cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn changed_values_never_panic(changes in vec((any::<Index>(), awkward_value()), 1..4)) {
+        let mut file = rich_file();
+        let mut leaves = leaves(&mut file.json);
+        for (index, value) in changes {
+            **index.get_mut(&mut leaves) = value;
+        }
+        assert_valid_or_refused(&file.to_glb());
+    }
+
+    #[test]
+    fn changed_bytes_never_panic(changes in vec(any::<(Index, u8)>(), 1..4)) {
+        let mut glb = rich_file().to_glb();
+        for (index, byte) in changes {
+            *index.get_mut(&mut glb) = byte;
+        }
+        assert_valid_or_refused(&glb);
+    }
+}

@@ -1,0 +1,77 @@
+//! Other people's files, which live in `../shared/scenes` beside the workspace.
+
+use std::path::{Path, PathBuf};
+
+use lampion_scene::{Scene, load};
+
+/// The folder, or `None` where it is absent, which only CI treats as a failure.
+fn public_scenes() -> Option<PathBuf> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/scenes");
+    if folder.is_dir() {
+        return Some(folder);
+    }
+    assert!(std::env::var_os("CI").is_none(), "CI needs {}", folder.display());
+    eprintln!("skipped: {} is absent", folder.display());
+    None
+}
+
+fn gltf_files(path: &Path) -> Vec<PathBuf> {
+    if path.is_dir() {
+        return path.read_dir().unwrap().flat_map(|entry| gltf_files(&entry.unwrap().path())).collect();
+    }
+    let is_gltf = path.extension().is_some_and(|extension| extension == "gltf" || extension == "glb");
+    is_gltf.then(|| path.into()).into_iter().collect()
+}
+
+/// A part of a path, and what the refusal of such a file says.
+const REFUSALS: [(&str, &str); 8] = [
+    ("Compatibility_04", "needs glTF 2.1"),
+    ("Compatibility_05", "FAKE_materials_quantumRendering"),
+    ("glTF-Draco", "KHR_draco_mesh_compression"),
+    ("glTF-KTX-BasisU", "KHR_texture_basisu"),
+    ("ClearCoatCarPaint", "KHR_materials_clearcoat"),
+    ("IridescenceSuzanne", "KHR_materials_iridescence"),
+    ("UnlitTest", "KHR_materials_unlit"),
+    ("viking-ship", "EXT_texture_webp"),
+];
+
+#[test]
+fn every_file_loads_or_gets_its_expected_refusal() {
+    let Some(folder) = public_scenes() else { return };
+    let files = gltf_files(&folder);
+    assert!(files.len() > 100, "only {} files", files.len());
+    let surprise = |path: &PathBuf| {
+        let expected = REFUSALS.iter().find(|(part, _)| path.to_string_lossy().contains(part));
+        match (load(path, &Default::default()), expected) {
+            (Ok(_), None) => None,
+            (Err(error), Some((_, cause))) if error.to_string().contains(cause) => None,
+            (Ok(_), Some(_)) => Some(format!("{} loads", path.display())),
+            (Err(error), _) => Some(error.to_string()),
+        }
+    };
+    let surprises: Vec<_> = files.iter().filter_map(surprise).collect();
+    assert!(surprises.is_empty(), "{surprises:#?}");
+}
+
+fn sample(folder: &Path, path: &str) -> Scene {
+    load(folder.join("khronos-samples").join(path), &Default::default()).unwrap()
+}
+
+#[test]
+fn encodings_of_one_model_agree() {
+    let Some(folder) = public_scenes() else { return };
+    let plain = sample(&folder, "Box/glTF/Box.gltf");
+    for other in ["Box/glTF-Binary/Box.glb", "Box/glTF-Embedded/Box.gltf", "BoxInterleaved/glTF/BoxInterleaved.gltf"] {
+        assert_eq!(sample(&folder, other).meshes, plain.meshes, "{other}");
+    }
+    let [exact, quantized] = ["glTF", "glTF-Quantized"]
+        .map(|kind| sample(&folder, &format!("AnimatedMorphCube/{kind}/AnimatedMorphCube.gltf")).bounds().unwrap());
+    assert!(exact.min.abs_diff_eq(quantized.min, 1e-2) && exact.max.abs_diff_eq(quantized.max, 1e-2));
+}
+
+#[test]
+fn emissive_triangles_are_counted() {
+    let Some(folder) = public_scenes() else { return };
+    assert_eq!(sample(&folder, "EmissiveStrengthTest/glTF/EmissiveStrengthTest.gltf").emissive_triangle_count(), 60);
+    assert_eq!(sample(&folder, "MultiUVTest/glTF-Binary/MultiUVTest.glb").emissive_triangle_count(), 12);
+}
