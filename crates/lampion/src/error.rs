@@ -1,5 +1,7 @@
 //! What can go wrong.
 
+use std::path::{Path, PathBuf};
+
 /// The result of Lampion's fallible calls.
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -13,4 +15,26 @@ pub enum Error {
     /// The device is missing, too small for the job, or has failed.
     #[error("{0}")]
     Device(String),
+    /// A file cannot be read or written.
+    #[error("{}: {cause}", path.display())]
+    File {
+        /// As the caller named it.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// Two pictures cannot be compared.
+    #[error("the picture is {}x{}, but the reference is {}x{}", picture.0, picture.1, reference.0, reference.1)]
+    SizeMismatch {
+        /// The picture's width and height.
+        picture: (u32, u32),
+        /// The reference's width and height.
+        reference: (u32, u32),
+    },
+}
+
+impl Error {
+    pub(crate) fn file(path: &Path, cause: impl ToString) -> Self {
+        Self::File { path: path.to_owned(), cause: cause.to_string() }
+    }
 }

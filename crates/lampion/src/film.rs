@@ -3,7 +3,7 @@
 use std::ops::{AddAssign, Range};
 use std::time::Duration;
 
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 
 use crate::{Picture, Settings};
 
@@ -84,29 +84,40 @@ impl Film {
 
     /// The mean of each pixel's samples.
     pub fn picture(&self) -> Picture {
-        self.develop(|totals, count| all_layers(totals) / count)
+        self.develop(|totals, count| sum(totals, None) / count)
     }
 
     /// One layer's part of [`Film::picture`].
     pub fn layer(&self, layer: Layer) -> Picture {
-        self.develop(|totals, count| totals[layer as usize] / count)
+        self.develop(|totals, count| sum(totals, Some(layer)) / count)
     }
 
     /// The variance of [`Film::picture`], taking samples as independent. That overstates it for stratified samples.
     pub fn variance(&self) -> Picture {
         self.develop(|totals, count| {
-            let mean = all_layers(totals) / count;
+            let mean = sum(totals, None) / count;
             (totals[Layer::ALL.len()] / count - mean * mean).max(DVec3::ZERO) / (count - 1.0).max(1.0)
         })
     }
 
+    /// One row of a layer, or of the whole picture.
+    pub(crate) fn row(&self, layer: Option<Layer>, y: usize) -> impl Iterator<Item = Vec3> {
+        let (width, count) = (self.settings.width as usize, self.count());
+        self.totals[y * width..][..width].iter().map(move |totals| (sum(totals, layer) / count).as_vec3())
+    }
+
+    fn count(&self) -> f64 {
+        self.samples.len().max(1) as f64
+    }
+
     fn develop(&self, value: impl Fn(&PixelTotals, f64) -> DVec3) -> Picture {
-        let count = self.samples.len().max(1) as f64;
+        let count = self.count();
         let pixels = self.totals.iter().map(|totals| value(totals, count).as_vec3()).collect();
         Picture { width: self.settings.width, height: self.settings.height, pixels }
     }
 }
 
-fn all_layers(totals: &PixelTotals) -> DVec3 {
-    totals[..Layer::ALL.len()].iter().sum()
+/// The sum of a pixel's samples in one layer, or in all.
+fn sum(totals: &PixelTotals, layer: Option<Layer>) -> DVec3 {
+    layer.map_or_else(|| totals[..Layer::ALL.len()].iter().sum(), |layer| totals[layer as usize])
 }
