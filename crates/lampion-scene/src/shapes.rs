@@ -135,6 +135,11 @@ impl Image {
     /// An image whose texels come from a function of column and row.
     pub fn from_fn(width: u32, height: u32, mut texel: impl FnMut(u32, u32) -> [u8; 4]) -> Self {
         let places = (0..height).flat_map(|row| (0..width).map(move |column| (column, row)));
-        Self { width, height, texels: places.map(|(column, row)| texel(column, row)).collect() }
+        Self {
+            width,
+            height,
+            texels: places.map(|(column, row)| texel(column, row)).collect(),
+            encoding: crate::Encoding::Bytes,
+        }
     }
 }

@@ -4,10 +4,13 @@ use std::f32::consts::{FRAC_PI_2, PI};
 use std::ops::RangeInclusive;
 
 use bytemuck::Pod;
-use glam::Vec3;
+use glam::{Mat3, Vec3};
 
 use crate::error::{Checked, Place, Within, ensure, item};
-use crate::{AlphaMode, Camera, Image, Instance, Light, LightKind, Material, Mesh, Projection, Scene, SceneError};
+use crate::{
+    AlphaMode, Camera, EnvironmentMap, Filter, Image, Instance, Light, LightKind, Material, Mesh, Projection,
+    Scattering, Scene, SceneError,
+};
 
 const FINITE: RangeInclusive<f32> = f32::MIN..=f32::MAX;
 const NOT_NEGATIVE: RangeInclusive<f32> = 0.0..=f32::MAX;
@@ -40,7 +43,20 @@ impl Scene {
         for (index, camera) in self.cameras.iter().enumerate() {
             check_camera(camera).within(Place("camera", index, &camera.name))?;
         }
+        if let Some(map) = &self.environment_map {
+            check_environment_map(map).within("the environment map")?;
+        }
+        if let Some(filter) = self.preferred.filter {
+            check_filter(filter)?;
+        }
         check_numbers("the environment", &[self.environment], NOT_NEGATIVE)
+    }
+}
+
+impl Filter {
+    /// Checks that its parameters are in range.
+    pub fn validate(self) -> Result<(), SceneError> {
+        check_filter(self).map_err(SceneError::Invalid)
     }
 }
 
@@ -104,20 +120,62 @@ fn check_material(material: &Material, scene: &Scene) -> Checked {
     if let AlphaMode::Mask(cutoff) = material.alpha_mode {
         check_numbers("the alpha cutoff", &[cutoff], NOT_NEGATIVE)?;
     }
-    let textures = [
-        material.base_color_texture,
-        material.metallic_roughness_texture,
-        material.normal_texture,
-        material.emission_texture,
-    ];
-    for texture in textures.iter().flatten() {
+    check_layers(material)?;
+    for texture in material.textures() {
         item(&scene.images, "image", texture.image)?;
         check_numbers("a texture transform", &texture.transform.to_cols_array(), FINITE)?;
     }
     Ok(())
 }
 
-fn check_image(&Image { width, height, ref texels }: &Image) -> Checked {
+fn check_layers(material: &Material) -> Checked {
+    check_numbers("the specular colour", &[material.specular_color], NOT_NEGATIVE)?;
+    check_numbers("the index of refraction", &[material.ior], NOT_NEGATIVE)?;
+    check_numbers("transmission", &[material.transmission], FRACTION)?;
+    if let Scattering::Conductor { eta, k } = material.scattering {
+        check_numbers("the complex index of refraction", &[eta, k], 0.0..=1e4)?;
+    }
+    if let Some(volume) = material.volume {
+        check_numbers("absorption", &[volume.absorption], NOT_NEGATIVE)?;
+    }
+    if let Some(coat) = material.clearcoat {
+        check_numbers("the clearcoat's strength and roughness", &[coat.strength, coat.roughness], FRACTION)?;
+        check_numbers("the clearcoat's normal scale", &[coat.normal_scale], FINITE)?;
+    }
+    if let Some(sheen) = material.sheen {
+        check_numbers("the sheen's colour and roughness", &[sheen.color.extend(sheen.roughness)], FRACTION)?;
+    }
+    if let Some(anisotropy) = material.anisotropy {
+        check_numbers("the anisotropy's strength", &[anisotropy.strength], FRACTION)?;
+        check_numbers("the anisotropy's rotation", &[anisotropy.rotation], FINITE)?;
+    }
+    if let Some(film) = material.iridescence {
+        check_numbers("the iridescence's strength", &[film.strength], FRACTION)?;
+        check_numbers("the iridescence's index of refraction", &[film.ior], 1.0..=1e4)?;
+        check_numbers("the iridescence's thickness", &film.thickness, 0.0..=1e9)?;
+    }
+    Ok(())
+}
+
+fn check_environment_map(map: &EnvironmentMap) -> Checked {
+    let product = map.rotation * map.rotation.transpose();
+    ensure!(product.abs_diff_eq(Mat3::IDENTITY, 1e-3), "its rotation must be orthonormal");
+    check_image(&map.image)
+}
+
+fn check_filter(filter: Filter) -> Checked {
+    check_numbers("the filter's radius", &[filter.radius()], 0.0..=16.0)?;
+    match filter {
+        Filter::Gaussian { sigma, .. } => check_numbers("the filter's sigma", &[sigma], 0.01..=100.0),
+        Filter::Mitchell { b, c, .. } => check_numbers("the filter's B and C", &[b, c], FRACTION),
+        Filter::Lanczos { lobes, .. } => check_numbers("the filter's lobes", &[lobes], 1.0..=16.0),
+        _ => Ok(()),
+    }
+}
+
+fn check_image(image: &Image) -> Checked {
+    let &Image { width, height, ref texels, .. } = image;
+    check_numbers("its scale", &[image.scale()], POSITIVE)?;
     let count = texels.len() as u64;
     ensure!(count > 0, "it has no texels");
     ensure!(count == u64::from(width) * u64::from(height), "it has {count} texels for a size of {width} × {height}");
@@ -148,6 +206,10 @@ fn check_camera(camera: &Camera) -> Checked {
         check_direction("each axis", camera.transform.transform_vector3(axis))?;
     }
     check_numbers("the aspect ratio", camera.aspect.as_slice(), POSITIVE)?;
+    if let Some(lens) = camera.lens {
+        check_numbers("the aperture", &[lens.radius], NOT_NEGATIVE)?;
+        check_numbers("the focus distance", &[lens.focus_distance], POSITIVE)?;
+    }
     match camera.projection {
         Projection::Perspective { vertical_fov } => {
             check_numbers("the field of view in radians", &[vertical_fov], f32::MIN_POSITIVE..=PI.next_down())

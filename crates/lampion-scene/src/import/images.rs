@@ -41,7 +41,12 @@ impl EncodedImage {
     fn decode(&self) -> ImageResult<Image> {
         let rgba = image::DynamicImage::from_decoder(self.reader()?.into_decoder()?)?.into_rgba8();
         let (width, height) = rgba.dimensions();
-        Ok(Image { width, height, texels: bytemuck::cast_vec(rgba.into_raw().into_boxed_slice().into_vec()) })
+        Ok(Image {
+            width,
+            height,
+            texels: bytemuck::cast_vec(rgba.into_raw().into_boxed_slice().into_vec()),
+            encoding: crate::Encoding::Bytes,
+        })
     }
 }
 

@@ -49,6 +49,7 @@ fn every_factor_and_texture_reaches_its_slot() {
         emission_texture: on_set(3),
         double_sided: true,
         alpha_mode: AlphaMode::Mask(0.25),
+        ..Material::default()
     };
     let scene = file.load();
     assert_eq!((scene.images.len(), scene.emissive_triangle_count(), scene.notes.len()), (1, 1, 0));

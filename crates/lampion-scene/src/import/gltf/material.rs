@@ -64,6 +64,7 @@ impl Importer<'_> {
                 schema::AlphaMode::Mask => AlphaMode::Mask(material.alpha_cutoff.unwrap_or(0.5)),
                 schema::AlphaMode::Blend => AlphaMode::Blend,
             },
+            ..Material::default()
         })
     }
 

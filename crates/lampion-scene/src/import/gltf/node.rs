@@ -91,7 +91,7 @@ impl Importer<'_> {
         let transform = Affine3A::from_cols(right.into(), back.cross(right).into(), back.into(), transform.translation);
         let name = if camera.name.is_empty() { &node.name } else { &camera.name };
         self.file.budget.spend::<u8>(name.len() as u64)?;
-        Ok(Camera { name: name.clone(), transform, projection, aspect })
+        Ok(Camera { name: name.clone(), transform, projection, aspect, lens: None })
     }
 }
 
