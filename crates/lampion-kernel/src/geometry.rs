@@ -40,14 +40,12 @@ pub struct Hit {
     pub barycentric: Vec2,
 }
 
-/// [`Quad::flags`]: the leaf stands for the instance whose index is in [`Quad::material`].
-pub const QUAD_IS_INSTANCE: u32 = 1;
 /// [`Quad::flags`]: a hit must pass the material's alpha test.
-pub const QUAD_HAS_ALPHA: u32 = 2;
+pub const QUAD_HAS_ALPHA: u32 = 1;
 
 /// The triangles `abc` and `acd`, in one cache line. A lone triangle has `d = c`.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-#[repr(C)]
+#[repr(C, align(64))]
 #[allow(missing_docs, reason = "the corners are described above")]
 pub struct Quad {
     pub a: Vec3,

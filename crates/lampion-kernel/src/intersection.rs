@@ -1,5 +1,7 @@
 //! Watertight ray tests against boxes and quads, which every traversal shares.
 
+use bytemuck::{Pod, Zeroable};
+
 use crate::builtin::{max, min};
 use crate::geometry::{Hit, QUAD_HAS_ALPHA, Quad, Ray, precise_cross, product_difference};
 use crate::material::coverage;
@@ -12,7 +14,8 @@ use crate::vector::{Vec2, Vec3, vec2, vec3};
 pub const BOX_SLACK: f32 = 1.0 + 1.0 / 1_048_576.0;
 
 /// A ray prepared for conservative box tests: a plane's distance is `plane · scale + offset`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
 pub struct Slabs {
     /// The reciprocal direction.
     pub scale: Vec3,
@@ -107,7 +110,8 @@ fn fused_dot(a: Vec3, b: Vec3) -> f32 {
 }
 
 /// A hit and its distance along the ray.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
 pub struct Crossing {
     /// The hit, whose triangle is [`NONE`] for a miss.
     pub hit: Hit,

@@ -3,78 +3,93 @@
 //! A node of any width is [`NODE_ROWS`] rows with one word per child: the low and the high x, y and z of its box,
 //! its link, and the order in which to visit the children. Node 0 is the world's root.
 
-use crate::geometry::{QUAD_IS_INSTANCE, Ray};
+use crate::geometry::Ray;
 use crate::intersection::{Crossing, Shear, Slabs, cross_quad};
 use crate::scene::{NONE, Scene};
 use crate::vector::{Vec3, vec3};
 
 /// The rows of a node.
 pub const NODE_ROWS: u32 = 8;
-/// The row of links: a node's index, or a quad's with [`LEAF_LINK`].
+/// The row of links: a node's index, a quad's with [`LEAF_LINK`], or an instance's with [`INSTANCE_LINK`].
 pub const LINK_ROW: u32 = 6;
 /// The row whose nibble `o` in word `i` is the `i`-th child, from far to near, for rays of octant `o`.
 pub const ORDER_ROW: u32 = 7;
 /// Marks a link to a quad.
 pub const LEAF_LINK: u32 = 1 << 31;
+/// Marks a link to an instance. On a stack, the one to instance 0 leads back to the world.
+pub const INSTANCE_LINK: u32 = 1 << 30;
 /// The most children that a ray may have waiting. The builder keeps within it.
 pub const STACK_SIZE: usize = 96;
 
-/// On the stack, the end of an instance.
-const LEAVE_INSTANCE: u32 = NONE - 1;
 /// The sort key of a child that the ray misses.
 const MISSED: u32 = u32::MAX;
 
-/// The first crossing of `ray`, or with `any` whichever is found first.
+/// The children that a ray has yet to visit. The GPU keeps them in its own memory.
+#[derive(Clone, Copy)]
+struct Waiting {
+    links: [u32; STACK_SIZE],
+}
+
+fn store_waiting(waiting: &mut Waiting, height: u32, link: u32) {
+    waiting.links[height as usize] = link;
+}
+
+fn load_waiting(waiting: &mut Waiting, height: u32) -> u32 {
+    waiting.links[height as usize]
+}
+
+/// The first crossing of `world_ray`, or with `any` whichever is found first.
 pub fn trace(scene: &Scene, world_ray: Ray, any: bool) -> Crossing {
     let mut nearest = Crossing::miss(world_ray.reach);
     let mut ray = world_ray;
     let mut slabs = Slabs::new(ray);
-    let mut stack = [0_u32; STACK_SIZE];
-    let mut height = 0_usize;
+    let mut waiting = Waiting { links: [0; STACK_SIZE] };
+    store_waiting(&mut waiting, 0, NONE);
+    let mut height = 1_u32;
     let mut link = 0_u32;
-    loop {
-        if link < LEAF_LINK {
+    while link != NONE {
+        // Nodes have a loop of their own, so that a GPU's threads reach their quads together (Aila and Laine 2009).
+        while link < INSTANCE_LINK {
             let children = children_met(scene, link, slabs, nearest.distance);
             for place in 0..3_usize {
                 if children[3 - place] != NONE {
-                    stack[height] = children[3 - place];
+                    store_waiting(&mut waiting, height, children[3 - place]);
                     height += 1;
                 }
             }
             link = children[0];
-        } else if scene.features.instances != 0 && link == LEAVE_INSTANCE {
-            ray = world_ray;
-            slabs = Slabs::new(ray);
-            link = NONE;
-        } else {
-            let index = link - LEAF_LINK;
-            let quad = scene.quads.at(index);
-            link = NONE;
-            if scene.features.instances != 0 && quad.flags & QUAD_IS_INSTANCE != 0 {
-                let instance = scene.instances.at(quad.material);
-                ray = instance.localize(world_ray, quad.material);
-                slabs = Slabs::new(ray);
-                stack[height] = LEAVE_INSTANCE;
-                height += 1;
-                link = instance.root;
-            } else {
-                ray.reach = nearest.distance;
-                let crossing = cross_quad(scene, ray, Shear::new(ray.direction), quad, index);
-                if crossing.precedes(nearest) {
-                    nearest = crossing;
-                    if any {
-                        break;
-                    }
-                }
+            if link == NONE {
+                height -= 1;
+                link = load_waiting(&mut waiting, height);
             }
         }
         if link == NONE {
-            if height == 0 {
-                break;
-            }
-            height -= 1;
-            link = stack[height];
+            break;
         }
+        if scene.features.instances != 0 && link < LEAF_LINK {
+            let index = link - INSTANCE_LINK;
+            let instance = scene.instances.at(index);
+            ray = instance.localize(world_ray, index);
+            slabs = Slabs::new(ray);
+            if index != 0 {
+                store_waiting(&mut waiting, height, INSTANCE_LINK);
+                height += 1;
+                link = instance.root;
+                continue;
+            }
+        } else {
+            ray.reach = nearest.distance;
+            let index = link - LEAF_LINK;
+            let crossing = cross_quad(scene, ray, Shear::new(ray.direction), scene.quads.at(index), index);
+            if crossing.precedes(nearest) {
+                nearest = crossing;
+                if any {
+                    break;
+                }
+            }
+        }
+        height -= 1;
+        link = load_waiting(&mut waiting, height);
     }
     nearest
 }

@@ -5,6 +5,7 @@ mod error;
 mod import;
 mod measure;
 mod model;
+pub mod prepare;
 mod shapes;
 mod validate;
 

@@ -44,7 +44,7 @@ pub fn scatter_adaptively(scene: &Scene, vertex: &Vertex, out: &mut impl Sink) {
                 let lesson = Lesson {
                     cell: cell.key,
                     turns: pick.turns,
-                    estimate: reflected.value.luminance() * (light_rate / rate),
+                    estimate: reflected.value.length() * (light_rate / rate),
                     bsdf_share: power_heuristic(reflected.bsdf_density, 2.0 * pick.probability * sample.density),
                     trail: pick.trail,
                     padding: [0, 0],

@@ -32,6 +32,9 @@ impl Quadratic {
     }
 }
 
+/// The words of a [`Cluster`] before its padding, each of which is one of [`crate::scene::Scene::cluster_rows`].
+pub const CLUSTER_ROWS: usize = 22;
+
 /// The flux-weighted moments of some lights. A light that shines both ways counts as two back to back.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]

@@ -28,7 +28,7 @@ pub struct Cell {
 
 /// What one cell has learned about one node of the light tree.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
+#[repr(C, align(64))]
 pub struct Correction {
     /// Multiplies each child's importance.
     pub factors: [f32; TREE_WIDTH],
@@ -42,7 +42,7 @@ pub struct Lesson {
     pub cell: u32,
     /// The children taken, a nibble for each level from the lowest.
     pub turns: u32,
-    /// The luminance of the estimate; 0 if the light was hidden.
+    /// The estimate's length as a colour; 0 if the light was hidden.
     pub estimate: f32,
     /// The MIS weight that a BSDF sample would have had in its direction.
     pub bsdf_share: f32,
@@ -50,6 +50,14 @@ pub struct Lesson {
     pub trail: [f32; LEARNED_DEPTH],
     /// Fills the record to a multiple of 16 bytes.
     pub padding: [u32; 2],
+}
+
+impl Lesson {
+    /// The lesson once its shadow ray is known to be `clear` or not.
+    #[inline]
+    pub fn after_test(self, clear: bool) -> Self {
+        Self { estimate: if clear { self.estimate } else { 0.0 }, ..self }
+    }
 }
 
 /// Names the cell of `surface`, never with 0. Cells grow in powers of two with their distance from the camera.

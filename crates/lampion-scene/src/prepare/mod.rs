@@ -1,0 +1,127 @@
+//! Turns a [`Scene`] into the kernel's buffers.
+
+mod bvh;
+mod geometry;
+mod lights;
+mod materials;
+
+use bytemuck::{Pod, Zeroable};
+use lampion_kernel::builtin::Buffer;
+use lampion_kernel::light::punctual::PunctualLight;
+use lampion_kernel::scene::{self as kernel, Features, Job, Wave};
+use lampion_kernel::vector;
+
+pub use self::bvh::Bvh;
+use self::geometry::Geometry;
+pub use self::lights::{ClusterLayout, LightTree, PowerTable};
+use self::materials::Materials;
+use crate::{Bounds, Scene, SceneError};
+
+/// A scene in the kernel's form, without what depends on the sampler or the view.
+#[derive(Debug)]
+pub struct Prepared {
+    geometry: Geometry,
+    materials: Materials,
+    lights: Vec<PunctualLight>,
+    bvh: Bvh,
+}
+
+impl Prepared {
+    /// Validates `scene` and builds its BVH, with 4, 8 or 16 children to a node.
+    pub fn new(scene: &Scene, node_width: usize) -> Result<Self, SceneError> {
+        scene.validate()?;
+        let materials = Materials::new(scene)?;
+        let mut geometry = Geometry::new(scene, &materials)?;
+        let bvh = Bvh::new(&mut geometry, node_width)?;
+        Ok(Self { geometry, materials, lights: scene.lights.iter().map(lights::punctual).collect(), bvh })
+    }
+
+    /// The BVH.
+    pub fn bvh(&self) -> &Bvh {
+        &self.bvh
+    }
+
+    /// The box around all geometry, if there is any.
+    pub fn bounds(&self) -> Option<Bounds> {
+        self.bvh.bounds
+    }
+
+    /// The number of instances that emit.
+    pub fn emissive_instance_count(&self) -> u32 {
+        self.geometry.emissive_instance_count
+    }
+
+    /// The code that the scene needs under this sampler version.
+    pub fn features(&self, sampler: u32) -> Features {
+        Features {
+            sampler,
+            instances: (self.geometry.instances.len() > 1).into(),
+            alpha: self.materials.any_alpha().into(),
+            attributes: (!self.geometry.corners.is_empty() || !self.materials.textures.is_empty()).into(),
+        }
+    }
+
+    /// The kernel's view of the scene, with the samplers' buffers left empty.
+    pub fn view<'a>(&'a self, features: &'a Features, job: &'a Job, wave: &'a Wave) -> kernel::Scene<'a> {
+        kernel::Scene {
+            features,
+            job,
+            wave,
+            node_rows: Buffer(bytemuck::cast_slice(&self.bvh.rows)),
+            quads: Buffer(&self.geometry.quads),
+            instances: Buffer(&self.geometry.instances),
+            corners: Buffer(&self.geometry.corners),
+            attributes: Buffer(&self.geometry.attributes),
+            materials: Buffer(&self.materials.records),
+            textures: Buffer(&self.materials.textures),
+            texels: Buffer(&self.materials.texels),
+            lights: Buffer(&self.lights),
+            emitters: Buffer::default(),
+            power_cdf: Buffer::default(),
+            power_guide: Buffer::default(),
+            clusters: Buffer::default(),
+            cluster_rows: Buffer::default(),
+            cluster_links: Buffer::default(),
+            pieces: Buffer::default(),
+            piece_grids: Buffer::default(),
+            routes: Buffer::default(),
+            cells: Buffer::default(),
+            corrections: Buffer::default(),
+            correction_links: Buffer::default(),
+        }
+    }
+}
+
+/// Sixteen words that one load fetches.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, align(64))]
+struct CacheLine([u32; 16]);
+
+/// The kernel's form of a vector.
+pub fn to_kernel(vector: impl Into<glam::Vec3>) -> vector::Vec3 {
+    bytemuck::cast(vector.into())
+}
+
+/// The inverse of [`to_kernel`].
+pub fn from_kernel(vector: vector::Vec3) -> glam::Vec3 {
+    bytemuck::cast(vector)
+}
+
+/// Refuses more than `limit` things of one kind.
+fn within_limit(count: u64, limit: u64, what: &str) -> Result<u32, SceneError> {
+    if count > limit {
+        return Err(SceneError::Invalid(format!("it has {count} {what}, and the limit is {limit}")));
+    }
+    Ok(count as u32)
+}
+
+/// Moves the items that pass `test` to the front, without branching on it, and returns their number.
+fn partition<T>(items: &mut [T], test: impl Fn(&T) -> bool) -> usize {
+    let mut passed = 0;
+    for index in 0..items.len() {
+        let passes = test(&items[index]);
+        items.swap(passed, index);
+        passed += usize::from(passes);
+    }
+    passed
+}
