@@ -16,6 +16,7 @@ pub mod geometry;
 pub mod ggx;
 pub mod intersection;
 pub mod light;
+pub mod ltc_table;
 pub mod material;
 pub mod math;
 pub mod path;

@@ -11,7 +11,9 @@ use crate::light::learned::{Cell, Correction};
 use crate::light::piece::{Piece, PieceGrid, Route};
 use crate::light::power::PowerGuide;
 use crate::light::punctual::PunctualLight;
+use crate::ltc_table::LtcAlbedo;
 use crate::material::Material;
+use crate::polygon::Ltc;
 use crate::texture::Texture;
 use crate::vector::Rgb;
 
@@ -128,6 +130,10 @@ pub struct Scene<'a> {
     pub power_cdf: Buffer<'a, u32>,
     /// Narrows the search in the power CDF.
     pub power_guide: Buffer<'a, PowerGuide>,
+    /// The shapes of the LTC table, for samplers 2 and 3; see [`crate::ltc_table`].
+    pub ltc_transforms: Buffer<'a, Ltc>,
+    /// Its albedos.
+    pub ltc_albedos: Buffer<'a, LtcAlbedo>,
     /// The light tree's clusters, sixteen to a node.
     pub clusters: Buffer<'a, Cluster>,
     /// Instead of `clusters`, for a back end that weighs siblings in one vector: each word of a node's sixteen.

@@ -3,6 +3,7 @@
 mod builtin;
 mod error;
 mod import;
+mod ltc_table;
 mod measure;
 mod model;
 pub mod prepare;
@@ -13,5 +14,6 @@ pub use builtin::{BUILTIN_SCENES, BuiltinScene};
 pub use error::SceneError;
 pub use glam;
 pub use import::{LoadOptions, load};
+pub use ltc_table::{fitted_lobe, ltc_albedos, ltc_transforms};
 pub use measure::Bounds;
 pub use model::*;
