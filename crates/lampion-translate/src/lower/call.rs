@@ -200,8 +200,9 @@ impl Scope<'_, '_> {
         for position in places {
             let argument = &mut arguments[position];
             let is_variable = matches!(&argument.base().kind, ExprKind::Local(local) if local.can_change());
-            if !is_variable || !is_addressable(argument) {
-                // Nothing else can see the place during the call, so a copy behaves the same.
+            if !is_variable || !argument.operands.is_empty() {
+                // Lanes may differ in an index, and naga cannot pass a pointer to part of a variable. Nothing else can
+                // see the place during the call, so a copy behaves the same.
                 self.freeze_indices(argument);
                 let copy = self.store("borrowed", argument.clone(), Binding::Mutable);
                 let place = std::mem::replace(argument, copy.clone());
@@ -219,15 +220,6 @@ impl Scope<'_, '_> {
         copies.into_iter().for_each(|(place, copy)| self.assign(place, copy));
         Ok(result)
     }
-}
-
-/// Whether both targets can point at a place: lanes may differ in an index, and WGSL has no pointers into vectors.
-fn is_addressable(place: &Expr) -> bool {
-    !place.any(&|expr| match expr.kind {
-        ExprKind::Index => true,
-        ExprKind::Field(_) => expr.operands[0].ty.is_vector(),
-        _ => false,
-    })
 }
 
 /// The operation and how many operands it has, all of the receiver's type.
