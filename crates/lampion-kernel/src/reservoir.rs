@@ -38,6 +38,12 @@ impl Reservoir {
         if self.weight > 0.0 { Some(self.item) } else { None }
     }
 
+    /// The weight with which that item was offered.
+    #[inline]
+    pub fn chosen_weight(self) -> f32 {
+        self.weight
+    }
+
     /// The chance that the offer held was the one to be kept: its share of the total weight. There must be one.
     #[inline]
     pub fn probability(self) -> f32 {

@@ -4,6 +4,7 @@
 use crate::builtin::mul_high;
 use crate::light::emitter::EmitterHit;
 use crate::light::power::pick_by_power;
+use crate::light::resampled::{connect_resampled, resampled_density};
 use crate::light::sample::{LightSample, connect_light, power_heuristic, reflect_light};
 use crate::path::{Continuation, Sink, Vertex, continue_path, roulette_survival};
 use crate::random::{CAMERA_DIMENSIONS, unit_float, unit_point};
@@ -17,7 +18,7 @@ pub const RESAMPLED_STRIDE: u32 = 128;
 /// The random words of the four slots from `slot` on, a multiple of four, at `vertex`.
 ///
 /// Slot 0 picks the category, 1 and 2 the point on a light, 3 to 5 the BSDF sample, 6 plays roulette, and 7 picks
-/// the triangle in version 1.
+/// the triangle in version 1. [`crate::light::resampled`] names the later ones.
 #[inline]
 pub fn bounce_slots(scene: &Scene, vertex: &Vertex, slot: u32) -> [u32; 4] {
     let stride = if scene.features.sampler == UNIFORM_AREA { UNIFORM_AREA_STRIDE } else { RESAMPLED_STRIDE };
@@ -48,9 +49,13 @@ pub fn scatter_by_category(scene: &Scene, vertex: &Vertex, out: &mut impl Sink) 
     if category < scene.job.light_count {
         sample = scene.lights.at(category).sample(scene, vertex.surface.origin);
     } else if category < scene.job.light_count + scene.job.emissive_instance_count {
-        let emitter = scene.emitters.at(pick_by_power(scene, second[3]));
-        probability = emissive_probability(scene) * emitter.probability;
-        sample = emitter.sample_area(scene, vertex.surface.origin, point);
+        if scene.features.sampler == UNIFORM_AREA {
+            let emitter = scene.emitters.at(pick_by_power(scene, second[3]));
+            probability = emissive_probability(scene) * emitter.probability;
+            sample = emitter.sample_area(scene, vertex.surface.origin, point);
+        } else {
+            connect_resampled(scene, vertex, point, out);
+        }
     } else if category < count {
         sample = LightSample::environment(scene, vertex.surface, point);
     }
@@ -70,6 +75,9 @@ pub fn scatter_by_category(scene: &Scene, vertex: &Vertex, out: &mut impl Sink) 
 }
 
 /// The solid-angle density, for MIS, with which `vertex` samples the point that its BSDF ray has found.
-pub fn category_density(scene: &Scene, _vertex: &Vertex, found: EmitterHit) -> f32 {
+pub fn category_density(scene: &Scene, vertex: &Vertex, found: EmitterHit) -> f32 {
+    if scene.features.sampler != UNIFORM_AREA {
+        return resampled_density(scene, vertex, found);
+    }
     emissive_probability(scene) * scene.emitters.at(found.emitter).probability * found.area_sampling_density
 }

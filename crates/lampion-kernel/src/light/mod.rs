@@ -10,5 +10,7 @@ pub mod learned;
 pub mod piece;
 pub mod power;
 pub mod punctual;
+pub mod resampled;
+pub mod resampled_target;
 pub mod sample;
 pub mod tree;

@@ -79,6 +79,8 @@ impl Prepared {
             emitters: Buffer::default(),
             power_cdf: Buffer::default(),
             power_guide: Buffer::default(),
+            ltc_transforms: Buffer::default(),
+            ltc_albedos: Buffer::default(),
             clusters: Buffer::default(),
             cluster_rows: Buffer::default(),
             cluster_links: Buffer::default(),

@@ -3,9 +3,10 @@
 use lampion_kernel::builtin::{Buffer, mul_high};
 use lampion_kernel::light::emitter::Emitter;
 use lampion_kernel::light::power::{POWER_GUIDE_BITS, POWER_RESOLUTION, PowerGuide};
-use lampion_kernel::scene::Scene;
+use lampion_kernel::scene::{Scene, UNIFORM_AREA};
 
 use crate::prepare::Prepared;
+use crate::{ltc_albedos, ltc_transforms};
 
 /// Every emissive triangle, weighted by luminance times area.
 #[derive(Debug, Default)]
@@ -44,11 +45,15 @@ impl PowerTable {
         self.sums.last().copied().unwrap_or(0)
     }
 
-    /// Lends its buffers to the kernel.
+    /// Lends its buffers to the kernel, and the LTC table if the sampler resamples.
     pub fn lend<'a>(&'a self, scene: &mut Scene<'a>) {
         scene.emitters = Buffer(&self.emitters);
         scene.power_cdf = Buffer(&self.sums);
         scene.power_guide = Buffer(&self.guide);
+        if scene.features.sampler != UNIFORM_AREA {
+            scene.ltc_transforms = Buffer(ltc_transforms());
+            scene.ltc_albedos = Buffer(ltc_albedos());
+        }
     }
 }
 
