@@ -1,8 +1,13 @@
 //! Statistical and closed-form tests of the kernel's scalar build. Every random number is seeded.
 
+mod bsdf;
 mod form_factor;
 mod ltc;
 mod polygon;
+mod power;
+mod random;
+mod resampled;
 mod reservoir;
 mod shapes;
+mod stage;
 mod statistics;

@@ -1,4 +1,4 @@
-//! Seeded random numbers, and Pearson's chi-square test for samplers of indices, points and directions.
+//! Seeded random numbers, means with their errors, and Pearson's chi-square test for samplers of indices, points and directions.
 
 use std::f64::consts::TAU;
 
@@ -45,7 +45,33 @@ pub fn seeded_cases(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
-/// The outcome of a test.
+/// A Monte Carlo estimate.
+#[derive(Clone, Copy, Debug)]
+pub struct Mean {
+    pub value: f64,
+    pub standard_error: f64,
+}
+
+impl Mean {
+    pub fn of(count: u32, mut sample: impl FnMut(&mut Rng) -> f32) -> Self {
+        let mut rng = Rng(2);
+        let samples = (0..count).map(|_| f64::from(sample(&mut rng)));
+        let (sum, squares) = samples.fold((0.0, 0.0), |(sum, squares), x| (sum + x, squares + x * x));
+        let (value, count) = (sum / f64::from(count), f64::from(count));
+        Self { value, standard_error: ((squares / count - value * value).max(0.0) / (count - 1.0)).sqrt() }
+    }
+
+    pub fn exactly(value: f64) -> Self {
+        Self { value, standard_error: 0.0 }
+    }
+
+    /// Whether the two are within four standard errors.
+    pub fn agrees_with(self, other: Self) -> bool {
+        (self.value - other.value).abs() <= 4.0 * self.standard_error.hypot(other.standard_error)
+    }
+}
+
+/// The outcome of a chi-square test.
 #[derive(Debug)]
 pub struct ChiSquare {
     p_value: f64,
