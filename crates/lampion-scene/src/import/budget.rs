@@ -30,6 +30,11 @@ impl Budget {
         Ok(source)
     }
 
+    /// The bytes that may still be spent.
+    pub fn remaining(&self) -> u64 {
+        self.remaining.get()
+    }
+
     /// Pays for `count` values of `T` before they are allocated.
     pub fn spend<T>(&self, count: u64) -> Checked {
         let bytes = count.saturating_mul(size_of::<T>() as u64);

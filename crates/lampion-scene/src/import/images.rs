@@ -6,9 +6,10 @@ use image::{ImageDecoder, ImageReader, ImageResult};
 use rayon::prelude::*;
 
 use super::budget::Budget;
+use super::ktx2;
 use super::source::Source;
-use crate::Image;
 use crate::error::{Checked, Within, ensure};
+use crate::{Encoding, Image};
 
 const MAX_SIDE: u32 = 16_384;
 
@@ -23,10 +24,18 @@ impl EncodedImage {
     pub fn read(source: &Source, place: String, budget: &Budget) -> Checked<Self> {
         budget.spend::<u8>(source.len())?;
         let image = Self { bytes: source.read()?, place };
-        let ((width, height), decoded_bytes) = image.measure().within("it is not a valid PNG or JPEG image")?;
+        let ((width, height), decoded_bytes) = if image.is_ktx2() {
+            (ktx2::measure(&image.bytes).within("KTX2")?, 0)
+        } else {
+            image.measure().within("it is not a valid PNG, JPEG, WebP or KTX2 image")?
+        };
         ensure!(width.max(height) <= MAX_SIDE, "it is {width} × {height} texels, and the limit is {MAX_SIDE} a side");
         budget.spend::<u8>(decoded_bytes.max(4 * u64::from(width) * u64::from(height)))?;
         Ok(image)
+    }
+
+    fn is_ktx2(&self) -> bool {
+        self.bytes.starts_with(b"\xabKTX 20\xbb")
     }
 
     fn reader(&self) -> ImageResult<ImageReader<Cursor<&[u8]>>> {
@@ -38,16 +47,18 @@ impl EncodedImage {
         Ok((decoder.dimensions(), decoder.total_bytes()))
     }
 
-    fn decode(&self) -> ImageResult<Image> {
-        let rgba = image::DynamicImage::from_decoder(self.reader()?.into_decoder()?)?.into_rgba8();
-        let (width, height) = rgba.dimensions();
-        Ok(Image {
-            width,
-            height,
-            texels: bytemuck::cast_vec(rgba.into_raw().into_boxed_slice().into_vec()),
-            encoding: crate::Encoding::Bytes,
-        })
+    fn decode(&self) -> Checked<Image> {
+        if self.is_ktx2() {
+            return ktx2::decode(&self.bytes);
+        }
+        let decode = || image::DynamicImage::from_decoder(self.reader()?.into_decoder()?);
+        let rgba = decode().map_err(|error| error.to_string())?.into_rgba8();
+        Ok(from_rgba(rgba.width(), rgba.height(), rgba.into_raw()))
     }
+}
+
+pub fn from_rgba(width: u32, height: u32, bytes: Vec<u8>) -> Image {
+    Image { width, height, texels: bytemuck::cast_vec(bytes.into_boxed_slice().into_vec()), encoding: Encoding::Bytes }
 }
 
 /// Decodes in parallel, and reports the first failure in the list's order.

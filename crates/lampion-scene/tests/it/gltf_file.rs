@@ -5,6 +5,7 @@ use std::io::Cursor;
 use base64::Engine;
 use bytemuck::Pod;
 use image::{DynamicImage, ImageFormat};
+use lampion_scene::glam::Vec3;
 use lampion_scene::{LoadOptions, Scene, SceneError, load};
 use serde_json::{Value, json};
 
@@ -46,6 +47,11 @@ impl GltfFile {
         file.json["textures"] = json!([{"source": 0}]);
         file.json["materials"][0]["pbrMetallicRoughness"]["baseColorTexture"] = json!({"index": 0});
         file
+    }
+
+    pub fn from_glb(glb: &[u8]) -> Self {
+        let json_end = 20 + bytemuck::pod_read_unaligned::<u32>(&glb[12..16]) as usize;
+        Self { json: serde_json::from_slice(&glb[20..json_end]).unwrap(), buffer: glb[json_end + 8..].to_vec() }
     }
 
     pub fn primitive(&mut self) -> &mut Value {
@@ -135,4 +141,9 @@ pub fn encode(image: impl Into<DynamicImage>, format: ImageFormat) -> Vec<u8> {
 /// A PNG whose texel in column x and row y is `[x, y, 7, 200]`.
 pub fn png(width: u32, height: u32) -> Vec<u8> {
     encode(image::RgbaImage::from_fn(width, height, |x, y| [x as u8, y as u8, 7, 200].into()), ImageFormat::Png)
+}
+
+#[track_caller]
+pub fn assert_near(actual: Vec3, expected: [f32; 3]) {
+    assert!(actual.abs_diff_eq(expected.into(), 1e-5), "{actual} is not {expected:?}");
 }

@@ -1,5 +1,6 @@
 //! Containers, accessors and primitives.
 
+use lampion_scene::LoadOptions;
 use lampion_scene::glam::{Vec2, Vec3, Vec4};
 use serde_json::json;
 
@@ -110,24 +111,29 @@ fn a_primitive_copies_only_its_part_of_shared_and_sparse_vertices() {
 #[test]
 fn what_is_left_out_is_named_once_with_its_place() {
     let mut file = GltfFile::triangle();
-    file.primitive()["targets"] = json!([{"POSITION": 0}]);
     for mode in [0, 1] {
         let mesh = file.add("meshes", json!({"primitives": [{"attributes": {"POSITION": 0}, "mode": mode}]}));
         file.add("nodes", json!({"mesh": mesh}));
     }
-    file.json["nodes"][0] = json!({"name": "Arm", "mesh": 0, "skin": 0, "children": [1, 2]});
-    file.json["materials"][0]["extensions"] = json!({"KHR_materials_sheen": {"sheenRoughnessFactor": 0.5}});
-    file.json["animations"] = json!([{"name": "Wave"}]);
+    file.json["nodes"][0] = json!({"mesh": 0, "children": [1, 2]});
+    file.json["materials"][0]["extensions"] = json!({"KHR_materials_dispersion": {"dispersion": 0.5}});
     let scene = file.load();
     assert_eq!(scene.triangle_count(), 1);
     assert_eq!(
         scene.notes,
         [
-            r#"Animations are not played (animation 0 "Wave")."#,
-            r#"Morph targets are ignored (mesh 0 "Roof")."#,
             "Points and lines are left out (mesh 1 and 1 more).",
-            r#"Skins are ignored, so their meshes keep the bind pose (node 0 "Arm")."#,
-            "The extension KHR_materials_sheen is ignored (material 0).",
+            "The extension KHR_materials_dispersion is ignored (material 0).",
         ]
     );
+    let refusal = file.try_load(&LoadOptions { strict: true, ..Default::default() }).unwrap_err().to_string();
+    assert!(scene.notes.iter().all(|note| refusal.contains(note)), "{refusal}");
+}
+
+#[test]
+fn strictness_accepts_what_is_only_a_choice() {
+    let mut file = GltfFile::triangle();
+    file.add("scenes", json!({}));
+    file.json["materials"][0]["occlusionTexture"] = json!({"index": 0});
+    assert_eq!(file.try_load(&LoadOptions { strict: true, ..Default::default() }).unwrap().notes.len(), 2);
 }

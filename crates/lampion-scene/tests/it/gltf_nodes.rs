@@ -11,11 +11,6 @@ use crate::gltf_file::*;
 /// Turns +x to −z, and −z to −x.
 const QUARTER_TURN_ABOUT_Y: [f32; 4] = [0.0, FRAC_1_SQRT_2, 0.0, FRAC_1_SQRT_2];
 
-#[track_caller]
-fn assert_near(actual: Vec3, expected: [f32; 3]) {
-    assert!(actual.abs_diff_eq(expected.into(), 1e-5), "{actual} is not {expected:?}");
-}
-
 #[test]
 fn nodes_share_a_mesh_under_composed_and_mirrored_transforms() {
     let mut file = GltfFile::triangle();
@@ -52,7 +47,24 @@ fn only_the_default_scene_is_shown_and_its_extras_are_not_applied() {
     let scene = file.load();
     assert_eq!(scene.instances.iter().map(|instance| &instance.name).collect::<Vec<_>>(), ["Second"]);
     assert_eq!(scene.environment, Vec3::ZERO);
-    assert_eq!(scene.notes, ["Only one of the 2 scenes is shown (scene 1)."]);
+    assert_eq!(scene.notes, ["One of 2 scenes is shown; --scene chooses (scene 1)."]);
+}
+
+#[test]
+fn a_scene_is_chosen_by_name_or_else_by_index() {
+    let mut file = GltfFile::triangle();
+    file.json["scenes"] = json!([{"name": "Empty"}, {"name": "0", "nodes": [0]}]);
+    let load = |scene: &str| file.try_load(&LoadOptions { scene: Some(scene.into()), ..Default::default() });
+    assert_eq!(["Empty", "0", "1"].map(|scene| load(scene).unwrap().triangle_count()), [0, 1, 1]);
+    assert!(load("2").unwrap_err().to_string().ends_with(r#"there is no scene "2"; it has 0 "Empty", 1 "0""#));
+}
+
+#[test]
+fn a_hidden_node_hides_its_descendants() {
+    let mut file = GltfFile::triangle();
+    file.json["nodes"] =
+        json!([{"children": [1], "extensions": {"KHR_node_visibility": {"visible": false}}}, {"mesh": 0}]);
+    assert_eq!(file.load().triangle_count(), 0);
 }
 
 #[test]
@@ -119,6 +131,6 @@ fn blenders_factor_is_undone_unless_a_scale_is_chosen() {
     assert_near(scene.lights[0].intensity, [2.0; 3]);
     assert!(matches!(&scene.notes[..], [note] if note.contains("divided by 683")), "{:?}", scene.notes);
 
-    let scene = file.try_load(&LoadOptions { punctual_scale: Some(0.5) }).unwrap();
+    let scene = file.try_load(&LoadOptions { punctual_scale: Some(0.5), ..Default::default() }).unwrap();
     assert_eq!((scene.lights[0].intensity, scene.notes.len()), (Vec3::splat(683.0), 0));
 }

@@ -1,6 +1,6 @@
 //! Bad files get an error that names the file and the cause.
 
-use lampion_scene::{Scene, SceneError, load};
+use lampion_scene::{LoadOptions, Scene, SceneError, load};
 use serde_json::{Value, json};
 
 use crate::gltf_file::*;
@@ -12,7 +12,7 @@ fn assert_refused(result: Result<Scene, SceneError>, file_name: &str, cause: &st
 }
 
 #[track_caller]
-fn assert_glb_refused(file: &GltfFile, cause: &str) {
+pub fn assert_glb_refused(file: &GltfFile, cause: &str) {
     assert_refused(file.try_load(&Default::default()), "scene.glb", cause);
 }
 
@@ -32,7 +32,7 @@ fn invalid_documents_are_refused() {
     for (path, value, cause) in [
         ("asset", json!(null), "no `asset`"),
         ("asset/version", json!("1.0"), "glTF 1.0 is not supported"),
-        ("extensionsRequired", json!(["KHR_draco_mesh_compression"]), "extension: KHR_draco_mesh_compression"),
+        ("extensionsRequired", json!(["KHR_materials_dispersion"]), "extension: KHR_materials_dispersion"),
         ("scenes", json!([]), "no scene"),
         ("scene", json!(4), "scene 4 does not exist"),
         ("nodes/0/children", json!([0]), "node 0 is its own ancestor"),
@@ -54,7 +54,7 @@ fn invalid_documents_are_refused() {
         ("images/0", json!({"uri": "absent.png"}), "absent.png"),
         ("images/0", json!({"uri": "https://example.invalid/a.png"}), "not fetched"),
         ("images/0", json!({"uri": "\\\\example.invalid\\a.png"}), "not fetched"),
-        ("images/0/bufferView", json!(0), "image 0: it is not a valid PNG or JPEG"),
+        ("images/0/bufferView", json!(0), "image 0: it is not a valid PNG"),
         ("materials/0/emissiveFactor", json!([-1, 0, 0]), "emission must be at least 0"),
         ("materials/0/alphaMode", json!("GLASS"), "materials[0].alphaMode"),
     ] {
@@ -122,4 +122,6 @@ fn absent_and_unknown_sources_are_refused() {
     assert_refused(load("absent.glb", &options), "absent.glb", "os error");
     assert_refused(load("scene.blend", &options), "scene.blend", "expected a .gltf or .glb file");
     assert_refused(load("builtin:kornell", &options), "kornell", "cornell, cornell-glossy");
+    let options = LoadOptions { variant: Some("Red".into()), ..options };
+    assert_refused(load("builtin:cornell", &options), "cornell", "only glTF files offer a choice of variant");
 }

@@ -1,11 +1,14 @@
 //! Tests of `lampion-scene` through its public interface.
 
 mod builtin;
+mod gltf_animation;
+mod gltf_compression;
 mod gltf_file;
 mod gltf_geometry;
 mod gltf_materials;
 mod gltf_nodes;
 mod gltf_refusals;
+mod gltf_tangents;
 mod mutation;
 mod public_scenes;
 mod validation;

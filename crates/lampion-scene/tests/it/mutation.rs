@@ -1,20 +1,27 @@
 //! Damaged files load as valid scenes or are refused; they never panic. `PROPTEST_CASES` lengthens the search.
 
-use lampion_scene::glam::{Vec2, Vec3, Vec4};
+use lampion_scene::LoadOptions;
+use lampion_scene::glam::{Vec3, Vec4};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
+use crate::gltf_animation::{add_morph_targets, add_skin, animate};
 use crate::gltf_file::*;
+use crate::gltf_materials::layered_material;
 
 /// A file that passes through every part of the importer.
 fn rich_file() -> GltfFile {
     let mut file = GltfFile::textured(&png(4, 4));
     file.set_indices(&[0_u16, 1, 2, 1], U16);
     file.primitive()["mode"] = 5.into();
-    file.set_attribute("TEXCOORD_0", &[Vec2::ONE; 3], F32, "VEC2");
+    add_morph_targets(&mut file);
+    add_skin(&mut file, [0, 1]);
+    animate(&mut file, "weights", "CUBICSPLINE", &[0.5_f32; 12]);
+    animate(&mut file, "rotation", "LINEAR", &[Vec4::W, Vec4::Y]);
+    file.json["materials"][0]["extensions"] = layered_material()["extensions"].take();
     file.set_attribute("COLOR_0", &[[9_u8; 4]; 3], U8, "VEC4")["normalized"] = true.into();
     let sparse = json!({
         "count": 1,
@@ -33,7 +40,7 @@ fn rich_file() -> GltfFile {
     file.json["nodes"] = json!([
         {"mesh": 0, "children": [1, 2], "scale": [1, 2, 3], "extensions": {"EXT_mesh_gpu_instancing": copies}},
         {"camera": 0, "rotation": [0, 0, 0, 1], "extensions": {"KHR_lights_punctual": {"light": 0}}},
-        {"camera": 1, "mesh": 0, "translation": [1, 1, 1]},
+        {"camera": 1, "mesh": 0, "skin": 0, "translation": [1, 1, 1]},
     ]);
     file.json["cameras"] = json!([{"perspective": {"yfov": 1}}, {"orthographic": {"xmag": 1, "ymag": 1}}]);
     let light = json!({"type": "spot", "intensity": 2, "range": 3, "spot": {"outerConeAngle": 1}});
@@ -59,7 +66,7 @@ fn awkward_value() -> impl Strategy<Value = Value> {
 }
 
 fn assert_valid_or_refused(glb: &[u8]) {
-    match load_files(&[("damaged.glb", glb)], &Default::default()) {
+    match load_files(&[("damaged.glb", glb)], &LoadOptions { time: Some(2.0), ..Default::default() }) {
         Ok(scene) => {
             scene.validate().unwrap();
             scene.framing_camera(1.5);
@@ -98,5 +105,18 @@ proptest! {
             *index.get_mut(&mut glb) = byte;
         }
         assert_valid_or_refused(&glb);
+    }
+
+    #[test]
+    #[cfg(all(feature = "draco", feature = "ktx2", feature = "meshopt"))]
+    fn changed_compressed_streams_never_panic(which in any::<Index>(), changes in vec(any::<(Index, u8)>(), 1..4)) {
+        use crate::gltf_compression::{COMPRESSED_TORI, ktx2, webp};
+
+        let images = [ktx2([9; 4]), webp()].map(|image| GltfFile::textured(&image));
+        let mut file = which.get(&[&COMPRESSED_TORI.map(GltfFile::from_glb)[..], &images].concat()).clone();
+        for (index, byte) in changes {
+            *index.get_mut(&mut file.buffer) = byte;
+        }
+        assert_valid_or_refused(&file.to_glb());
     }
 }

@@ -1,8 +1,12 @@
 //! Other people's files, which live in `../shared/scenes` beside the workspace.
 
+#![cfg(all(feature = "draco", feature = "ktx2", feature = "meshopt"))]
+
 use std::path::{Path, PathBuf};
 
-use lampion_scene::{Scene, load};
+use lampion_scene::{LoadOptions, Scene, load};
+
+use crate::gltf_compression::assert_same_surfaces;
 
 /// The folder, or `None` where it is absent, which only CI treats as a failure.
 fn public_scenes() -> Option<PathBuf> {
@@ -23,17 +27,13 @@ fn gltf_files(path: &Path) -> Vec<PathBuf> {
     is_gltf.then(|| path.into()).into_iter().collect()
 }
 
+fn mid_animation() -> LoadOptions {
+    LoadOptions { time: Some(0.7), ..Default::default() }
+}
+
 /// A part of a path, and what the refusal of such a file says.
-const REFUSALS: [(&str, &str); 8] = [
-    ("Compatibility_04", "needs glTF 2.1"),
-    ("Compatibility_05", "FAKE_materials_quantumRendering"),
-    ("glTF-Draco", "KHR_draco_mesh_compression"),
-    ("glTF-KTX-BasisU", "KHR_texture_basisu"),
-    ("ClearCoatCarPaint", "KHR_materials_clearcoat"),
-    ("IridescenceSuzanne", "KHR_materials_iridescence"),
-    ("UnlitTest", "KHR_materials_unlit"),
-    ("viking-ship", "EXT_texture_webp"),
-];
+const REFUSALS: [(&str, &str); 2] =
+    [("Compatibility_04", "needs glTF 2.1"), ("Compatibility_05", "FAKE_materials_quantumRendering")];
 
 #[test]
 fn every_file_loads_or_gets_its_expected_refusal() {
@@ -42,7 +42,7 @@ fn every_file_loads_or_gets_its_expected_refusal() {
     assert!(files.len() > 100, "only {} files", files.len());
     let surprise = |path: &PathBuf| {
         let expected = REFUSALS.iter().find(|(part, _)| path.to_string_lossy().contains(part));
-        match (load(path, &Default::default()), expected) {
+        match (load(path, &mid_animation()), expected) {
             (Ok(_), None) => None,
             (Err(error), Some((_, cause))) if error.to_string().contains(cause) => None,
             (Ok(_), Some(_)) => Some(format!("{} loads", path.display())),
@@ -54,7 +54,7 @@ fn every_file_loads_or_gets_its_expected_refusal() {
 }
 
 fn sample(folder: &Path, path: &str) -> Scene {
-    load(folder.join("khronos-samples").join(path), &Default::default()).unwrap()
+    load(folder.join("khronos-samples").join(path), &mid_animation()).unwrap()
 }
 
 #[test]
@@ -64,9 +64,26 @@ fn encodings_of_one_model_agree() {
     for other in ["Box/glTF-Binary/Box.glb", "Box/glTF-Embedded/Box.gltf", "BoxInterleaved/glTF/BoxInterleaved.gltf"] {
         assert_eq!(sample(&folder, other).meshes, plain.meshes, "{other}");
     }
-    let [exact, quantized] = ["glTF", "glTF-Quantized"]
-        .map(|kind| sample(&folder, &format!("AnimatedMorphCube/{kind}/AnimatedMorphCube.gltf")).bounds().unwrap());
-    assert!(exact.min.abs_diff_eq(quantized.min, 1e-2) && exact.max.abs_diff_eq(quantized.max, 1e-2));
+    for (model, plain, compressed) in [
+        ("AnimatedMorphCube", "glTF/AnimatedMorphCube.gltf", "glTF-Quantized"),
+        ("Box", "glTF/Box.gltf", "glTF-Draco"),
+        ("RiggedSimple", "glTF/RiggedSimple.gltf", "glTF-Draco"),
+        ("RiggedFigure", "glTF-Binary/RiggedFigure.glb", "glTF-Draco"),
+    ] {
+        let [plain, compressed] =
+            [plain, &format!("{compressed}/{model}.gltf")].map(|file| sample(&folder, &format!("{model}/{file}")));
+        assert_same_surfaces(&plain, &compressed, 0.03);
+    }
+}
+
+/// Their notes allow drawing them, and the restart value is then an index like any other.
+#[test]
+fn negative_tests_show_what_they_can() {
+    let Some(folder) = public_scenes() else { return };
+    let negative = |name: &str| load(folder.join(format!("asset-generator/Negative/{name}.gltf")), &mid_animation());
+    let scene = negative("Mesh_NoPosition/Mesh_NoPosition_01").unwrap();
+    assert!(scene.meshes.is_empty() && scene.notes[0].contains("without positions"));
+    assert_eq!(negative("Mesh_PrimitiveRestart/Mesh_PrimitiveRestart_10").unwrap().triangle_count(), 2);
 }
 
 #[test]

@@ -13,7 +13,7 @@ use crate::error::{Checked, Place, Within, ensure, item};
 use crate::import::source::Source;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Component {
+pub enum Component {
     I8,
     U8,
     I16,
@@ -120,6 +120,7 @@ impl Layout {
 type Decode<T> = fn(Layout, &Source) -> Checked<Vec<T>>;
 
 /// An accessor whose elements all lie inside its buffer view.
+#[derive(Clone)]
 pub struct Accessor<'a> {
     file: &'a GltfFile,
     place: Place<'static>,
@@ -139,7 +140,10 @@ impl<'a> Accessor<'a> {
             "VEC2" => 2,
             "VEC3" => 3,
             "VEC4" => 4,
-            other => return Err(format!("{place}: its type is {other:?} where a scalar or vector is needed")),
+            "MAT4" => 16,
+            other => {
+                return Err(format!("{place}: its type is {other:?} where a scalar, a vector or a MAT4 is needed"));
+            }
         };
         let view = accessor.buffer_view.map(|view| file.view(view)).transpose()?;
         let component = Component::from_code(accessor.component_type).within(place)?;
@@ -148,6 +152,27 @@ impl<'a> Accessor<'a> {
         let bytes = view.map(|(bytes, _)| layout.select(&bytes, accessor.byte_offset, 0..accessor.count));
         let bytes = bytes.transpose().within(place)?;
         Ok(Self { file, place, layout, count: accessor.count, bytes, sparse: accessor.sparse.as_ref() })
+    }
+
+    /// Stands in for accessor `index`, with elements of this component type, normalisation and width.
+    #[cfg(feature = "draco")]
+    pub fn packed(
+        file: &'a GltfFile,
+        index: usize,
+        element: (Component, bool, usize),
+        count: u32,
+        bytes: Vec<u8>,
+    ) -> Self {
+        let (component, normalized, width) = element;
+        let layout = Layout { component, normalized, width, stride: None };
+        Self {
+            file,
+            place: Place("accessor", index, ""),
+            layout,
+            count,
+            bytes: Some(Source::memory(bytes)),
+            sparse: None,
+        }
     }
 
     /// The number of elements.

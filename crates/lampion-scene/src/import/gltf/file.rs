@@ -7,6 +7,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 use percent_encoding::percent_decode_str;
 
+use super::meshopt;
 use super::schema::{Document, SUPPORTED_EXTENSIONS};
 use crate::error::{Checked, Place, Within, ensure, item};
 use crate::import::budget::Budget;
@@ -22,6 +23,8 @@ pub struct GltfFile {
     binary_chunk: Option<Source>,
     /// Each is opened when it is first needed.
     buffers: Vec<OnceCell<Checked<Source>>>,
+    /// The compressed buffer views, each decompressed when it is first needed.
+    views: Vec<OnceCell<Checked<Source>>>,
 }
 
 impl GltfFile {
@@ -34,16 +37,26 @@ impl GltfFile {
         let document = parse(&json.read()?).within("invalid glTF")?;
         check_compatibility(&document)?;
         let buffers = vec![OnceCell::new(); document.buffers.len()];
-        Ok(Self { document, budget, folder: path.parent().unwrap_or(path).into(), binary_chunk, buffers })
+        let views = vec![OnceCell::new(); document.buffer_views.len()];
+        Ok(Self { document, budget, folder: path.parent().unwrap_or(path).into(), binary_chunk, buffers, views })
     }
 
     /// A buffer view's bytes and its stride, if it has one.
     pub fn view(&self, index: usize) -> Checked<(Source, Option<u8>)> {
         let view = item(&self.document.buffer_views, "buffer view", index)?;
-        let buffer = item(&self.buffers, "buffer", view.buffer)?.get_or_init(|| self.open_buffer(view.buffer));
-        let buffer = buffer.as_ref().within(Place("buffer", view.buffer, ""))?;
-        let bytes = buffer.slice(view.byte_offset, view.byte_length).within(Place("buffer view", index, ""))?;
-        Ok((bytes, view.byte_stride))
+        let bytes = match &view.extensions.meshopt {
+            Some(compressed) => {
+                let buffer = self.buffer(compressed.buffer)?;
+                self.views[index].get_or_init(|| meshopt::decompress(compressed, buffer, &self.budget)).clone()
+            }
+            None => self.buffer(view.buffer)?.slice(view.byte_offset, view.byte_length),
+        };
+        Ok((bytes.within(Place("buffer view", index, ""))?, view.byte_stride))
+    }
+
+    fn buffer(&self, index: usize) -> Checked<&Source> {
+        let buffer = item(&self.buffers, "buffer", index)?.get_or_init(|| self.open_buffer(index));
+        buffer.as_ref().within(Place("buffer", index, ""))
     }
 
     fn open_buffer(&self, index: usize) -> Checked<Source> {

@@ -2,14 +2,21 @@
 
 use std::ops::Range;
 
-use bytemuck::Pod;
-use glam::{Vec3, Vec4};
-
 use super::accessor::Accessor;
-use super::file::GltfFile;
-use super::{Importer, schema};
+use super::deform::{Skeleton, morph};
+use super::vertices::{Decompressed, Vertices};
+use super::{Importer, draco, schema};
 use crate::Mesh;
-use crate::error::{Checked, Place, Within, ensure, item};
+use crate::error::{Checked, Place, Within, item};
+
+/// One of the file's meshes, as a node deforms it. Nodes that agree in all of this share their geometry.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Shape {
+    pub mesh: usize,
+    pub skin: Option<usize>,
+    /// The bits of the morph targets' weights.
+    pub weights: Vec<u32>,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Topology {
@@ -18,28 +25,41 @@ enum Topology {
     Fan,
 }
 
-impl Importer<'_> {
-    /// The scene's meshes for the primitives of one of the file's meshes, which are added on first use.
-    pub(super) fn meshes_of(&mut self, index: usize) -> Checked<Range<usize>> {
-        if let Some(meshes) = self.meshes.get(&index) {
+impl<'a> Importer<'a> {
+    /// The scene's meshes for the primitives of a shape, which are added on first use.
+    pub(super) fn meshes_of(&mut self, shape: Shape) -> Checked<Range<usize>> {
+        if let Some(meshes) = self.meshes.get(&shape) {
             return Ok(meshes.clone());
         }
-        let mesh = item(&self.file.document.meshes, "mesh", index)?;
-        let place = Place("mesh", index, &mesh.name);
+        let mesh = item(&self.file.document.meshes, "mesh", shape.mesh)?;
+        let place = Place("mesh", shape.mesh, &mesh.name);
+        let skeleton = shape.skin.map(|skin| Skeleton::new(self.file, skin, &self.placements)).transpose()?;
         let first = self.scene.meshes.len();
         for primitive in &mesh.primitives {
             self.file.budget.spend::<u8>((size_of::<Mesh>() + mesh.name.len()) as u64).within(place)?;
-            if let Some(geometry) = self.geometry(primitive, place).within(place)? {
-                let material = self.material_of(primitive.material)?;
-                self.scene.meshes.push(Mesh { name: mesh.name.clone(), material, ..geometry });
+            let Some((mut geometry, vertices)) = self.geometry(primitive, place).within(place)? else { continue };
+            let weights = shape.weights.iter().map(|&bits| f32::from_bits(bits));
+            for (target, weight) in primitive.targets.iter().zip(weights).filter(|&(_, weight)| weight != 0.0) {
+                morph(&mut geometry, &vertices.in_target(target), weight).within("a morph target").within(place)?;
             }
+            if let Some(skeleton) = &skeleton {
+                skeleton.deform(&mut geometry, &vertices).within(place)?;
+            }
+            self.clamp_fractions("COLOR_0", bytemuck::cast_slice_mut(&mut geometry.colors), place);
+            let material = self.material_of(self.variant_material(primitive).or(primitive.material))?;
+            self.scene.meshes.push(Mesh { name: mesh.name.clone(), material, ..geometry });
         }
-        self.meshes.insert(index, first..self.scene.meshes.len());
+        self.meshes.insert(shape, first..self.scene.meshes.len());
         Ok(first..self.scene.meshes.len())
     }
 
-    /// A mesh without name or material, or `None` if the primitive has no surface.
-    fn geometry(&mut self, primitive: &schema::Primitive, place: Place) -> Checked<Option<Mesh>> {
+    fn variant_material(&self, primitive: &schema::Primitive) -> Option<usize> {
+        let (variant, mappings) = (self.variant?, &primitive.extensions.variants.mappings);
+        Some(mappings.iter().find(|mapping| mapping.variants.contains(&variant))?.material)
+    }
+
+    /// An undeformed mesh without name or material, and its source; or `None` if the primitive has no surface.
+    fn geometry(&mut self, primitive: &'a schema::Primitive, place: Place) -> Checked<Option<(Mesh, Vertices<'a>)>> {
         let topology = match primitive.mode {
             Some(0..=3) => return self.leave_out("Points and lines are left out", place),
             Some(4) | None => Topology::List,
@@ -47,39 +67,42 @@ impl Importer<'_> {
             Some(6) => Topology::Fan,
             Some(mode) => return Err(format!("{mode} is not a primitive mode")),
         };
-        let Some(&positions) = primitive.attributes.get("POSITION") else {
+        if !primitive.attributes.contains_key("POSITION") {
             return self.leave_out("Primitives without positions are left out", place);
-        };
-        self.note_extensions(&primitive.extensions, place);
-        if !primitive.targets.is_empty() {
-            self.notes.add("Morph targets are ignored", place);
         }
-        let vertex_count = Accessor::open(self.file, positions)?.count();
-        let mut corners = self.corners(primitive.indices, vertex_count)?;
+        self.note_extensions(&primitive.extensions.others, place);
+        let (mut corners, mut vertices, topology) = match &primitive.extensions.draco {
+            Some(compressed) => {
+                let (corners, attributes) =
+                    draco::decompress(self.file, compressed, &primitive.attributes).within("Draco")?;
+                (corners, Vertices::new(self.file, &primitive.attributes, attributes), Topology::List)
+            }
+            None => {
+                let vertices = Vertices::new(self.file, &primitive.attributes, Decompressed::new());
+                (self.corners(primitive.indices, vertices.count()?)?, vertices, topology)
+            }
+        };
         if corners.len() < 3 {
             return self.leave_out("Primitives with fewer than three corners are left out", place);
         }
         if topology == Topology::List && corners.len() % 3 != 0 {
             self.notes.add("Corners after the last whole triangle are left out", place);
         }
-        let used = rebase(&mut corners, vertex_count)?;
-        let vertices = Vertices { file: self.file, attributes: &primitive.attributes, used };
-        let mut colors = vertices.colors()?;
-        self.clamp_fractions("COLOR_0", bytemuck::cast_slice_mut(&mut colors), place);
-        let uv_sets = (0..).map(|set| vertices.read(&format!("TEXCOORD_{set}")));
-        let uv_sets = uv_sets.take_while(|uvs| !uvs.as_ref().is_ok_and(Vec::is_empty)).collect::<Checked<_>>()?;
-        Ok(Some(Mesh {
+        vertices.select(&mut corners)?;
+        let uv_sets = (0..).map(|set| format!("TEXCOORD_{set}")).take_while(|name| vertices.has(name));
+        let mesh = Mesh {
             positions: vertices.read("POSITION")?,
             normals: vertices.read("NORMAL")?,
-            tangents: vertices.read("TANGENT")?,
-            uv_sets,
-            colors,
+            tangents: if vertices.has("NORMAL") { vertices.read("TANGENT")? } else { Vec::new() },
+            uv_sets: uv_sets.map(|name| vertices.read(&name)).collect::<Checked<_>>()?,
+            colors: vertices.read_padded("COLOR_0", 1.0)?,
             triangles: self.triangulate(corners, topology)?,
             ..Mesh::default()
-        }))
+        };
+        Ok(Some((mesh, vertices)))
     }
 
-    fn leave_out(&mut self, remark: &str, place: Place) -> Checked<Option<Mesh>> {
+    fn leave_out<T>(&mut self, remark: &str, place: Place) -> Checked<Option<T>> {
         self.notes.add(remark, place);
         Ok(None)
     }
@@ -103,41 +126,5 @@ impl Importer<'_> {
             _ => [a, c, b],
         };
         Ok(corners.array_windows().enumerate().map(triangle).collect())
-    }
-}
-
-/// Returns the range of vertices that the corners use, and makes them count from its start. Primitives often share
-/// long vertex arrays, of which each should copy only its own part.
-fn rebase(corners: &mut [u32], vertex_count: u32) -> Checked<Range<u32>> {
-    let (first, last) = corners.iter().fold((u32::MAX, 0), |(first, last), &at| (first.min(at), last.max(at)));
-    ensure!(last < vertex_count, "index {last} is beyond its {vertex_count} vertices");
-    if first > 0 {
-        corners.iter_mut().for_each(|corner| *corner -= first);
-    }
-    Ok(first..last + 1)
-}
-
-/// The used part of a primitive's attributes.
-struct Vertices<'a> {
-    file: &'a GltfFile,
-    attributes: &'a schema::Attributes,
-    used: Range<u32>,
-}
-
-impl Vertices<'_> {
-    fn open(&self, name: &str) -> Checked<Option<Accessor<'_>>> {
-        self.attributes.get(name).map(|&index| Accessor::open(self.file, index)).transpose().within(name)
-    }
-
-    /// An attribute's values, or none if it is absent.
-    fn read<T: Pod>(&self, name: &str) -> Checked<Vec<T>> {
-        self.open(name)?.map_or(Ok(Vec::new()), |accessor| accessor.vectors(self.used.clone()).within(name))
-    }
-
-    fn colors(&self) -> Checked<Vec<Vec4>> {
-        if self.open("COLOR_0")?.is_some_and(|accessor| accessor.width() == 3) {
-            return Ok(self.read::<Vec3>("COLOR_0")?.into_iter().map(|color| color.extend(1.0)).collect());
-        }
-        self.read("COLOR_0")
     }
 }

@@ -6,61 +6,100 @@ use bytemuck::Pod;
 use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
 
 use super::accessor::Accessor;
+use super::animation::{NodePose, Pose};
 use super::file::GltfFile;
-use super::{Importer, schema};
+use super::mesh::Shape;
+use super::{Importer, choose, schema};
 use crate::error::{Checked, Place, Within, ensure, item};
 use crate::{Camera, Instance, Light, LightKind, Projection};
 
+/// A node of the scene.
+struct Placed {
+    index: usize,
+    /// From the node's space to the world.
+    transform: Affine3A,
+    /// Whether its mesh and its light are shown.
+    visible: bool,
+}
+
 impl Importer<'_> {
-    /// Walks the hierarchy without recursion, since it may be deep.
-    pub(super) fn add_default_scene(&mut self) -> Checked {
+    pub(super) fn add_scene(&mut self) -> Checked {
         let document = &self.file.document;
-        let mut pending: Vec<_> = self.roots()?.into_iter().rev().map(|root| (root, Affine3A::IDENTITY)).collect();
-        let mut visited = vec![false; document.nodes.len()];
+        let pose = self.pose()?;
         let mut cameras = Vec::new();
-        while let Some((index, parent)) = pending.pop() {
-            let node = item(&document.nodes, "node", index)?;
+        for Placed { index, transform, visible } in self.place_nodes(&pose)? {
+            let node = &document.nodes[index];
             let place = Place("node", index, &node.name);
-            ensure!(!visited[index], "{place} is its own ancestor or has two parents");
-            visited[index] = true;
-            let transform = parent * local_transform(node).within(place)?;
-            ensure!(transform.is_finite(), "{place}: its transform is not finite");
             self.note_extensions(&node.extensions.others, place);
-            if let Some(mesh) = node.mesh {
-                self.add_instances(mesh, node, transform, place)?;
-            }
             if let Some(camera) = node.camera {
                 cameras.push((camera, self.camera(camera, node, transform).within(place)?));
+            }
+            if !visible {
+                continue;
+            }
+            if let Some(mesh) = node.mesh {
+                let shape = self.shape(mesh, node, pose.get(&index))?;
+                self.add_instances(shape, node, transform, place)?;
             }
             if let Some(schema::NodeLight { light }) = node.extensions.punctual {
                 let light = item(&document.extensions.punctual.lights, "light", light).within(place)?;
                 self.scene.lights.push(convert_light(light, transform).within(place)?);
             }
-            pending.extend(node.children.iter().rev().map(|&child| (child, transform)));
         }
         cameras.sort_by_key(|&(index, _)| index);
         self.scene.cameras = cameras.into_iter().map(|(_, camera)| camera).collect();
         Ok(())
     }
 
+    /// Walks the hierarchy without recursion, since it may be deep. Skins need all of it before any mesh is made.
+    fn place_nodes(&mut self, pose: &Pose) -> Checked<Vec<Placed>> {
+        let nodes = &self.file.document.nodes;
+        let mut pending: Vec<_> =
+            self.roots()?.into_iter().rev().map(|root| (root, Affine3A::IDENTITY, true)).collect();
+        let mut placed = Vec::new();
+        while let Some((index, parent, parent_visible)) = pending.pop() {
+            let node = item(nodes, "node", index)?;
+            let place = Place("node", index, &node.name);
+            let transform = parent * local_transform(node, pose.get(&index)).within(place)?;
+            ensure!(
+                self.placements[index].replace(transform).is_none(),
+                "{place} is its own ancestor or has two parents"
+            );
+            ensure!(transform.is_finite(), "{place}: its transform is not finite");
+            let visible = parent_visible && node.extensions.visibility.visible.unwrap_or(true);
+            placed.push(Placed { index, transform, visible });
+            pending.extend(node.children.iter().rev().map(|&child| (child, transform, visible)));
+        }
+        Ok(placed)
+    }
+
     fn roots(&mut self) -> Checked<Vec<usize>> {
         let document = &self.file.document;
         ensure!(!document.scenes.is_empty(), "it holds no scene");
-        let index = document.scene.unwrap_or(0);
+        let index = match &self.options.scene {
+            Some(wanted) => choose("scene", wanted, document.scenes.iter().map(|scene| &scene.name))?,
+            None => document.scene.unwrap_or(0),
+        };
         let scene = item(&document.scenes, "scene", index)?;
         let place = Place("scene", index, &scene.name);
-        if document.scenes.len() > 1 {
-            self.notes.add(format!("Only one of the {} scenes is shown", document.scenes.len()), place);
+        if document.scenes.len() > 1 && self.options.scene.is_none() {
+            self.choices.add(format!("One of {} scenes is shown; --scene chooses", document.scenes.len()), place);
         }
         self.note_extensions(&scene.extensions, place);
         Ok(scene.nodes.clone())
     }
 
-    fn add_instances(&mut self, mesh: usize, node: &schema::Node, transform: Affine3A, place: Place) -> Checked {
-        let meshes = self.meshes_of(mesh)?;
-        if node.skin.is_some() {
-            self.notes.add("Skins are ignored, so their meshes keep the bind pose", place);
-        }
+    fn shape(&self, mesh: usize, node: &schema::Node, pose: Option<&NodePose>) -> Checked<Shape> {
+        let default_weights = &item(&self.file.document.meshes, "mesh", mesh)?.weights;
+        let weights = pose.and_then(|pose| pose.weights.as_ref()).or(node.weights.as_ref()).unwrap_or(default_weights);
+        self.file.budget.spend::<f32>(weights.len() as u64)?;
+        Ok(Shape { mesh, skin: node.skin, weights: weights.iter().map(|weight| weight.to_bits()).collect() })
+    }
+
+    fn add_instances(&mut self, shape: Shape, node: &schema::Node, transform: Affine3A, place: Place) -> Checked {
+        // A skinned mesh follows its joints alone.
+        let transform = if shape.skin.is_some() { Affine3A::IDENTITY } else { transform };
+        let meshes = self.meshes_of(shape)?;
         let copies = match &node.extensions.instancing {
             Some(instancing) => instance_transforms(self.file, &instancing.attributes).within(place)?,
             None => vec![Affine3A::IDENTITY],
@@ -109,15 +148,22 @@ fn compose(scale: Vec3, rotation: Vec4, translation: Vec3) -> Checked<Affine3A> 
     Ok(Affine3A::from_scale_rotation_translation(scale, Quat::from_vec4(rotation), translation))
 }
 
-fn local_transform(node: &schema::Node) -> Checked<Affine3A> {
-    if let Some(matrix) = &node.matrix {
-        return Ok(Affine3A::from_mat4(Mat4::from_cols_array(matrix)));
-    }
-    compose(
-        node.scale.map_or(Vec3::ONE, Vec3::from),
-        node.rotation.map_or(Vec4::W, Vec4::from),
-        node.translation.into(),
-    )
+fn local_transform(node: &schema::Node, pose: Option<&NodePose>) -> Checked<Affine3A> {
+    let animated = pose.map_or((None, None, None), |pose| (pose.scale, pose.rotation, pose.translation));
+    let (scale, rotation, translation) = match node.matrix.as_ref().map(Mat4::from_cols_array) {
+        Some(matrix) if animated == (None, None, None) => return Ok(Affine3A::from_mat4(matrix)),
+        // glTF forbids animating a node that has a matrix, but viewers take the matrix apart.
+        Some(matrix) => {
+            let (scale, rotation, translation) = Affine3A::from_mat4(matrix).to_scale_rotation_translation();
+            (scale, rotation.into(), translation)
+        }
+        None => (
+            node.scale.map_or(Vec3::ONE, Vec3::from),
+            node.rotation.map_or(Vec4::W, Vec4::from),
+            node.translation.into(),
+        ),
+    };
+    compose(animated.0.unwrap_or(scale), animated.1.unwrap_or(rotation), animated.2.unwrap_or(translation))
 }
 
 /// The copies that `EXT_mesh_gpu_instancing` asks for, in the node's space.

@@ -1,17 +1,39 @@
 //! The parts of glTF's JSON that are read, with the specification's defaults. Nothing here is checked yet.
 
+mod animation;
+mod material;
+
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+pub use self::animation::*;
+pub use self::material::*;
+
 /// The extensions that a file may require.
-pub const SUPPORTED_EXTENSIONS: [&str; 6] = [
+pub const SUPPORTED_EXTENSIONS: &[&str] = &[
     "EXT_mesh_gpu_instancing",
+    "EXT_meshopt_compression",
+    "EXT_texture_webp",
+    "KHR_draco_mesh_compression",
     "KHR_lights_punctual",
+    "KHR_materials_anisotropy",
+    "KHR_materials_clearcoat",
     "KHR_materials_emissive_strength",
+    "KHR_materials_ior",
+    "KHR_materials_iridescence",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_sheen",
     "KHR_materials_specular",
+    "KHR_materials_transmission",
+    "KHR_materials_unlit",
+    "KHR_materials_variants",
+    "KHR_materials_volume",
     "KHR_mesh_quantization",
+    "KHR_meshopt_compression",
+    "KHR_node_visibility",
+    "KHR_texture_basisu",
     "KHR_texture_transform",
 ];
 
@@ -43,6 +65,7 @@ pub struct Document {
     pub samplers: Vec<Sampler>,
     pub images: Vec<Image>,
     pub animations: Vec<Animation>,
+    pub skins: Vec<Skin>,
     pub extensions: DocumentExtensions,
 }
 
@@ -51,8 +74,22 @@ pub struct Document {
 pub struct DocumentExtensions {
     #[serde(rename = "KHR_lights_punctual")]
     pub punctual: Lights,
+    #[serde(rename = "KHR_materials_variants")]
+    pub variants: Variants,
     #[serde(flatten)]
     pub others: OtherExtensions,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Variants {
+    pub variants: Vec<Variant>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Variant {
+    pub name: String,
 }
 
 #[derive(Deserialize)]
@@ -74,12 +111,6 @@ pub struct Scene {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Animation {
-    pub name: String,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
 pub struct Node {
     pub name: String,
     pub children: Vec<usize>,
@@ -90,6 +121,7 @@ pub struct Node {
     pub mesh: Option<usize>,
     pub camera: Option<usize>,
     pub skin: Option<usize>,
+    pub weights: Option<Vec<f32>>,
     pub extensions: NodeExtensions,
 }
 
@@ -99,8 +131,15 @@ pub struct NodeExtensions {
     pub punctual: Option<NodeLight>,
     #[serde(rename = "EXT_mesh_gpu_instancing")]
     pub instancing: Option<Instancing>,
+    #[serde(rename = "KHR_node_visibility", default)]
+    pub visibility: Visibility,
     #[serde(flatten)]
     pub others: OtherExtensions,
+}
+
+#[derive(Default, Deserialize)]
+pub struct Visibility {
+    pub visible: Option<bool>,
 }
 
 #[derive(Deserialize)]
@@ -171,6 +210,8 @@ pub struct Mesh {
     #[serde(default)]
     pub name: String,
     pub primitives: Vec<Primitive>,
+    #[serde(default)]
+    pub weights: Vec<f32>,
 }
 
 #[derive(Default, Deserialize)]
@@ -180,8 +221,40 @@ pub struct Primitive {
     pub indices: Option<usize>,
     pub material: Option<usize>,
     pub mode: Option<u32>,
-    pub targets: Vec<IgnoredAny>,
-    pub extensions: OtherExtensions,
+    pub targets: Vec<Attributes>,
+    pub extensions: PrimitiveExtensions,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct PrimitiveExtensions {
+    #[serde(rename = "KHR_draco_mesh_compression")]
+    pub draco: Option<Draco>,
+    #[serde(rename = "KHR_materials_variants")]
+    pub variants: VariantMappings,
+    #[serde(flatten)]
+    pub others: OtherExtensions,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(not(feature = "draco"), expect(dead_code))]
+pub struct Draco {
+    pub buffer_view: usize,
+    /// The stream's identifiers, by attribute name.
+    pub attributes: Attributes,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct VariantMappings {
+    pub mappings: Vec<VariantMapping>,
+}
+
+#[derive(Deserialize)]
+pub struct VariantMapping {
+    pub material: usize,
+    pub variants: Vec<usize>,
 }
 
 #[derive(Deserialize)]
@@ -231,6 +304,28 @@ pub struct BufferView {
     pub byte_offset: u64,
     pub byte_length: u64,
     pub byte_stride: Option<u8>,
+    #[serde(default)]
+    pub extensions: BufferViewExtensions,
+}
+
+#[derive(Default, Deserialize)]
+pub struct BufferViewExtensions {
+    #[serde(rename = "EXT_meshopt_compression", alias = "KHR_meshopt_compression")]
+    pub meshopt: Option<Meshopt>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(not(feature = "meshopt"), expect(dead_code))]
+pub struct Meshopt {
+    pub buffer: usize,
+    #[serde(default)]
+    pub byte_offset: u64,
+    pub byte_length: u64,
+    pub byte_stride: u16,
+    pub count: u32,
+    pub mode: String,
+    pub filter: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -238,119 +333,4 @@ pub struct BufferView {
 pub struct Buffer {
     pub uri: Option<String>,
     pub byte_length: u64,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Material {
-    pub name: String,
-    pub pbr_metallic_roughness: MetallicRoughness,
-    pub normal_texture: Option<TextureUse>,
-    pub occlusion_texture: Option<IgnoredAny>,
-    pub emissive_texture: Option<TextureUse>,
-    pub emissive_factor: [f32; 3],
-    pub alpha_mode: AlphaMode,
-    pub alpha_cutoff: Option<f32>,
-    pub double_sided: bool,
-    pub extensions: MaterialExtensions,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct MetallicRoughness {
-    pub base_color_factor: Option<[f32; 4]>,
-    pub base_color_texture: Option<TextureUse>,
-    pub metallic_factor: Option<f32>,
-    pub roughness_factor: Option<f32>,
-    pub metallic_roughness_texture: Option<TextureUse>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "UPPERCASE")]
-pub enum AlphaMode {
-    #[default]
-    Opaque,
-    Mask,
-    Blend,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct MaterialExtensions {
-    #[serde(rename = "KHR_materials_emissive_strength")]
-    pub emission: EmissiveStrength,
-    #[serde(rename = "KHR_materials_specular")]
-    pub specular: Specular,
-    #[serde(flatten)]
-    pub others: OtherExtensions,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct EmissiveStrength {
-    pub emissive_strength: Option<f32>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Specular {
-    pub specular_factor: Option<f32>,
-    pub specular_texture: Option<IgnoredAny>,
-    pub specular_color_factor: Option<[f32; 3]>,
-    pub specular_color_texture: Option<IgnoredAny>,
-}
-
-/// glTF's `textureInfo`, with the `scale` of a normal map's.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct TextureUse {
-    pub index: usize,
-    #[serde(default)]
-    pub tex_coord: usize,
-    #[serde(default = "one")]
-    pub scale: f32,
-    #[serde(default)]
-    pub extensions: TextureUseExtensions,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct TextureUseExtensions {
-    #[serde(rename = "KHR_texture_transform")]
-    pub transform: TextureTransform,
-    #[serde(flatten)]
-    pub others: OtherExtensions,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct TextureTransform {
-    pub offset: [f32; 2],
-    pub rotation: f32,
-    pub scale: Option<[f32; 2]>,
-    pub tex_coord: Option<usize>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Texture {
-    pub source: Option<usize>,
-    pub sampler: Option<usize>,
-    pub extensions: OtherExtensions,
-}
-
-#[derive(Clone, Copy, Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Sampler {
-    pub mag_filter: Option<u32>,
-    pub wrap_s: Option<u32>,
-    pub wrap_t: Option<u32>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Image {
-    pub name: String,
-    pub uri: Option<String>,
-    pub buffer_view: Option<usize>,
 }
