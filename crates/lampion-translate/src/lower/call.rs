@@ -193,7 +193,7 @@ impl Scope<'_, '_> {
         let mut arguments = self.arguments(given, &types, is_place, at)?;
         let places: Vec<_> = (0..types.len()).filter(|&position| is_place(position)).collect();
         let ty = function.result.clone();
-        if places.is_empty() {
+        if places.is_empty() && ty != Type::Unit {
             return Ok(Expr::new(ExprKind::Call(function), arguments, ty));
         }
         let mut copies = Vec::new();

@@ -39,6 +39,7 @@ impl Scope<'_, '_> {
             Syntax::Array(array) => self.array_literal(array, hint),
             Syntax::Repeat(repeat) => {
                 let element = self.expr(&repeat.expr, element_type(hint))?;
+                let element = self.freeze("element", element);
                 let ty = Type::Array(Rc::new(element.ty.clone()), self.array_length(&repeat.len)?);
                 Ok(folded(Expr::new(ExprKind::Repeat, [element], ty)))
             }
