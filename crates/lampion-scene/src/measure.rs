@@ -65,11 +65,18 @@ impl Scene {
     /// A camera in front (+z), a little above and to the right, whose picture of this width over height holds all
     /// the geometry.
     pub fn framing_camera(&self, aspect: f32) -> Camera {
+        Camera::framing(self.bounds(), aspect)
+    }
+}
+
+impl Camera {
+    /// The [`Scene::framing_camera`] of a scene with these bounds.
+    pub fn framing(bounds: Option<Bounds>, aspect: f32) -> Self {
         const VERTICAL_FOV: f32 = 40.0_f32.to_radians();
         const MARGIN: f32 = 1.08;
         let back = Vec3::new(0.35, 0.3, 1.0).normalize();
         let mut camera = Camera::looking_at(back, Vec3::ZERO, VERTICAL_FOV);
-        if let Some(bounds) = self.bounds() {
+        if let Some(bounds) = bounds {
             let to_camera_axes = camera.transform.matrix3.transpose();
             let distance_to_see = |corner: Vec3| {
                 let offset = to_camera_axes * (corner - bounds.centre());

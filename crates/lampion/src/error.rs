@@ -12,6 +12,9 @@ pub enum Error {
     /// A setting is out of range.
     #[error("invalid setting: {0}")]
     Setting(String),
+    /// The scene is invalid or too large.
+    #[error(transparent)]
+    Scene(#[from] lampion_scene::SceneError),
     /// The device is missing, too small for the job, or has failed.
     #[error("{0}")]
     Device(String),

@@ -1,11 +1,16 @@
 //! The sums that a render leaves.
 
+use std::iter::Sum;
 use std::ops::{AddAssign, Range};
 use std::time::Duration;
 
 use glam::{DVec3, Vec3};
+use lampion_kernel::path::{LAYERS, PixelSums, resolve_sample};
+use lampion_kernel::scene::Wave;
+use lampion_kernel::vector::Rgb;
+use lampion_scene::prepare::from_kernel;
 
-use crate::{Picture, Settings};
+use crate::{Error, Picture, Result, Settings};
 
 /// A part of the picture. The parts add up to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,6 +59,14 @@ impl AddAssign for Statistics {
     }
 }
 
+impl Sum for Statistics {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        let mut total = Self::default();
+        parts.for_each(|part| total += part);
+        total
+    }
+}
+
 /// One pixel's sum for each layer, then the sum of its squared samples.
 pub(crate) type PixelTotals = [DVec3; Layer::ALL.len() + 1];
 
@@ -67,6 +80,15 @@ pub struct Film {
 }
 
 impl Film {
+    /// A film without samples.
+    pub(crate) fn new(settings: &Settings) -> Result<Self> {
+        let pixels = settings.width as usize * settings.height as usize;
+        let totals = bytemuck::try_zeroed_vec(pixels)
+            .map_err(|()| Error::Device(format!("there is not enough memory for a film of {pixels} pixels")))?;
+        let samples = settings.first_sample..settings.first_sample;
+        Ok(Self { settings: settings.clone(), samples, totals, statistics: Statistics::default() })
+    }
+
     /// The settings that it was rendered with.
     pub fn settings(&self) -> &Settings {
         &self.settings
@@ -120,4 +142,30 @@ impl Film {
 /// The sum of a pixel's samples in one layer, or in all.
 fn sum(totals: &PixelTotals, layer: Option<Layer>) -> DVec3 {
     layer.map_or_else(|| totals[..Layer::ALL.len()].iter().sum(), |layer| totals[layer as usize])
+}
+
+/// Folds a short run of samples into a pixel's totals.
+#[inline]
+pub(crate) fn add_sums(totals: &mut PixelTotals, sums: &PixelSums) {
+    for (total, sum) in totals.iter_mut().zip(sums.layers.into_iter().chain([sums.squares])) {
+        *total += from_kernel(sum).as_dvec3();
+    }
+}
+
+/// Adds each sample of `wave` to the totals of its pixel, and returns how many were invalid.
+pub(crate) fn add_deposits(totals: &mut [PixelTotals], wave: Wave, deposits: &[Rgb]) -> u64 {
+    let per_sample = wave.deposits_per_sample() as usize;
+    let mut invalid_samples = 0;
+    for (pixel, deposits) in totals.iter_mut().zip(deposits.chunks_exact(per_sample << wave.sample_bits)) {
+        for sample in deposits.chunks_exact(per_sample) {
+            let mut layers = [sample[0], Rgb::ZERO, Rgb::ZERO];
+            for branch in sample[1..].as_chunks::<{ LAYERS - 1 }>().0 {
+                (layers[1], layers[2]) = (layers[1] + branch[0], layers[2] + branch[1]);
+            }
+            let mut sums = PixelSums::default();
+            invalid_samples += u64::from(!resolve_sample(&mut sums, layers));
+            add_sums(pixel, &sums);
+        }
+    }
+    invalid_samples
 }

@@ -30,12 +30,6 @@ impl Wave {
     }
 }
 
-/// The layer of a sample's deposit with this index.
-#[inline]
-pub fn deposit_layer(index: u32) -> u32 {
-    if index == 0 { 0 } else { 2 - (index & 1) }
-}
-
 /// One pixel's sums over a few samples.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]

@@ -46,6 +46,11 @@ impl Prepared {
         self.bvh.bounds
     }
 
+    /// The number of punctual lights.
+    pub fn light_count(&self) -> u32 {
+        self.lights.len() as u32
+    }
+
     /// The number of instances that emit.
     pub fn emissive_instance_count(&self) -> u32 {
         self.geometry.emissive_instance_count

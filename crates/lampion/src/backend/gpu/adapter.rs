@@ -1,0 +1,201 @@
+//! Finds and opens GPU adapters.
+
+use std::sync::{Arc, Mutex};
+
+use wgpu::{Adapter, DeviceType};
+
+use crate::backend::DeviceInfo;
+use crate::{Device, Error, Result};
+
+/// Every adapter, from the best down.
+fn adapters() -> Vec<Adapter> {
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+    descriptor.flags.remove(wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL);
+    let backends = descriptor.backends;
+    let mut adapters = pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(backends));
+    adapters.sort_by_key(|adapter| match adapter.get_info().device_type {
+        DeviceType::DiscreteGpu => 0,
+        DeviceType::IntegratedGpu => 1,
+        DeviceType::VirtualGpu | DeviceType::Other => 2,
+        DeviceType::Cpu => 3,
+    });
+    adapters
+}
+
+pub(in crate::backend) fn best_adapter() -> Result<Adapter> {
+    let missing = || Error::Device("no GPU adapter was found; it needs a Vulkan, Metal or Direct3D 12 driver".into());
+    adapters().into_iter().next().ok_or_else(missing)
+}
+
+pub(in crate::backend) fn is_hardware(adapter: &Adapter) -> bool {
+    adapter.get_info().device_type != DeviceType::Cpu
+}
+
+pub(in crate::backend) fn describe_adapters() -> Vec<DeviceInfo> {
+    let describe = |adapter: Adapter| {
+        let info = adapter.get_info();
+        let software = if is_hardware(&adapter) { "" } else { ", software" };
+        let details = format!("{}, {} {}{software}", info.backend, info.driver, info.driver_info);
+        DeviceInfo {
+            device: Device::Gpu,
+            name: info.name,
+            details,
+            refusal: Context::open(&adapter).err().map(|error| error.to_string()),
+        }
+    };
+    adapters().into_iter().map(describe).collect()
+}
+
+/// An open device.
+pub(super) struct Context {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    pub name: String,
+    pub is_hardware: bool,
+    /// The most bytes in one binding.
+    pub binding_size: u64,
+    /// The first error that the device has reported.
+    failure: Arc<Mutex<Option<String>>>,
+}
+
+impl Context {
+    pub fn open(adapter: &Adapter) -> Result<Self> {
+        let (name, limits) = (adapter.get_info().name, adapter.limits());
+        let binding_size = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 31);
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features: adapter.features() & wgpu::Features::SHADER_INT64,
+            required_limits: limits,
+            memory_hints: wgpu::MemoryHints::MemoryUsage,
+            ..Default::default()
+        };
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
+            .map_err(|error| Error::Device(format!("the GPU {name} cannot be opened: {error}")))?;
+        let failure = Arc::new(Mutex::new(None));
+        let report = {
+            let failure = failure.clone();
+            move |cause: String| drop(failure.lock().map(|mut first| first.get_or_insert(cause).len()))
+        };
+        device.set_device_lost_callback({
+            let report = report.clone();
+            move |_, message| report(format!("it was lost: {message}"))
+        });
+        device.on_uncaptured_error(Arc::new(move |error| match error {
+            wgpu::Error::OutOfMemory { .. } => {
+                report("it has too little memory for this scene and picture; try --device cpu".into())
+            }
+            other => report(other.to_string()),
+        }));
+        let context = Self { device, queue, name, is_hardware: is_hardware(adapter), binding_size, failure };
+        if !context.is_hardware {
+            context.require_long_loops()?;
+        }
+        Ok(context)
+    }
+
+    /// Fails if the device has reported an error.
+    pub fn check(&self) -> Result<()> {
+        self.failure
+            .lock()
+            .expect("nothing panics under the lock")
+            .as_ref()
+            .map_or(Ok(()), |cause| Err(self.error(cause)))
+    }
+
+    pub fn error(&self, cause: impl std::fmt::Display) -> Error {
+        Error::Device(format!("the GPU {} failed: {cause}", self.name))
+    }
+
+    /// A zeroed buffer that can be bound, written and read back.
+    pub fn buffer(&self, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+        let usage = usage | wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::COPY_SRC;
+        self.device.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size: size.max(16),
+            usage,
+            mapped_at_creation: false,
+        })
+    }
+
+    /// Records and submits commands.
+    pub fn submit(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) -> wgpu::SubmissionIndex {
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        record(&mut encoder);
+        self.queue.submit([encoder.finish()])
+    }
+
+    /// Waits for one submission, or for all.
+    pub fn wait(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<()> {
+        self.check()?;
+        self.device
+            .poll(wgpu::PollType::Wait { submission_index, timeout: None })
+            .map_err(|error| self.error(error))?;
+        self.check()
+    }
+
+    /// Hands the first `count` records of `buffer` to `receive`, once all submitted work is done.
+    pub fn read<T: bytemuck::Pod, R>(
+        &self,
+        buffer: &wgpu::Buffer,
+        count: usize,
+        receive: impl FnOnce(&[T]) -> R,
+    ) -> Result<R> {
+        let size = (count * size_of::<T>()) as u64;
+        if size == 0 {
+            return Ok(receive(&[]));
+        }
+        let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
+        let staging =
+            self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
+        self.submit(|encoder| encoder.copy_buffer_to_buffer(buffer, 0, &staging, 0, size));
+        staging.map_async(wgpu::MapMode::Read, .., drop);
+        self.wait(None)?;
+        let view = staging.get_mapped_range(..).map_err(|error| self.error(error))?;
+        Ok(receive(bytemuck::cast_slice(&view)))
+    }
+
+    /// Compiles the entry point `main` of `source`, every loop of which must end.
+    pub fn compile(&self, source: &str, layout: Option<&wgpu::PipelineLayout>) -> wgpu::ComputePipeline {
+        let descriptor = wgpu::ShaderModuleDescriptor { label: None, source: wgpu::ShaderSource::Wgsl(source.into()) };
+        let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..wgpu::ShaderRuntimeChecks::checked() };
+        // SAFETY: bounds checks stay on. The shaders are our own, and their loops are counted or walk a finite tree.
+        let module = unsafe { self.device.create_shader_module_trusted(descriptor, checks) };
+        self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: None,
+            layout,
+            module: &module,
+            entry_point: Some("main"),
+            compilation_options: wgpu::PipelineCompilationOptions {
+                zero_initialize_workgroup_memory: false,
+                ..Default::default()
+            },
+            cache: None,
+        })
+    }
+
+    /// Old versions of lavapipe silently end loops after 65,535 iterations, which darkens pictures.
+    fn require_long_loops(&self) -> Result<()> {
+        const ITERATIONS: u32 = 100_000;
+        let pipeline = self.compile(include_str!("wgsl/loop_probe.wgsl"), None);
+        let words = self.buffer(16, wgpu::BufferUsages::STORAGE);
+        self.queue.write_buffer(&words, 0, bytemuck::bytes_of(&ITERATIONS));
+        let entries = [wgpu::BindGroupEntry { binding: 0, resource: words.as_entire_binding() }];
+        let group = self.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout: &pipeline.get_bind_group_layout(0),
+            entries: &entries,
+        });
+        self.submit(|encoder| {
+            let mut pass = encoder.begin_compute_pass(&Default::default());
+            pass.set_pipeline(&pipeline);
+            pass.set_bind_group(0, &group, &[]);
+            pass.dispatch_workgroups(1, 1, 1);
+        });
+        let expected = (0..ITERATIONS).fold(0_u32, |state, step| state.wrapping_mul(3) ^ step);
+        if self.read(&words, 2, |words: &[u32]| words[1])? != expected {
+            return Err(
+                self.error("its driver ends long loops early, which would darken the picture; use a newer Mesa")
+            );
+        }
+        Ok(())
+    }
+}

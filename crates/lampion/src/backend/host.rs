@@ -1,0 +1,133 @@
+//! Runs waves on the threads of the current rayon pool, for the SIMD kernel and for the oracle.
+
+use std::sync::Mutex;
+
+use lampion_kernel::geometry::Ray;
+use lampion_kernel::intersection::Crossing;
+use lampion_kernel::light::learned::Lesson;
+use lampion_kernel::scene::{Scene, Wave};
+use lampion_scene::prepare::ClusterLayout;
+use lampion_simd::{Harvest, InstructionSet, Worker};
+use rayon::prelude::*;
+
+use super::oracle::Oracle;
+use super::{Backend, Change, waves};
+use crate::{Device, Film, Result, Statistics};
+
+/// The samples of a wave: enough to fill the lanes after a few bounces, few enough to stay in the cache.
+const WAVE_SAMPLES: u32 = 512;
+/// The samples that a thread takes on at a time.
+const TASK_SAMPLES: u32 = 4 * WAVE_SAMPLES;
+
+pub(super) struct Host {
+    /// `None` for the oracle.
+    instruction_set: Option<InstructionSet>,
+    stack_height: usize,
+    /// Workers that no thread is using, with their warm queues.
+    idle: Mutex<Vec<(Box<dyn Worker>, Harvest)>>,
+}
+
+impl Host {
+    pub fn simd(instruction_set: InstructionSet, stack_height: usize) -> Self {
+        Self { instruction_set: Some(instruction_set), stack_height, idle: Mutex::default() }
+    }
+
+    pub fn oracle() -> Self {
+        Self { instruction_set: None, stack_height: 0, idle: Mutex::default() }
+    }
+
+    fn with_worker<T>(&self, work: impl FnOnce(&mut dyn Worker, &mut Harvest) -> T) -> T {
+        let idle = || self.idle.lock().expect("nothing panics under the lock");
+        let spare = idle().pop();
+        let (mut worker, mut harvest) = spare.unwrap_or_else(|| {
+            (
+                self.instruction_set.map_or_else(|| Box::new(Oracle) as _, |set| set.worker(self.stack_height)),
+                Harvest::default(),
+            )
+        });
+        let result = work(&mut *worker, &mut harvest);
+        idle().push((worker, harvest));
+        result
+    }
+
+    /// Runs the waves of one thread's part of the pass, and hands each harvest to `reap`.
+    fn run_task(&self, scene: &Scene, task: Wave, mut reap: impl FnMut(Wave, &mut Harvest)) -> Statistics {
+        self.with_worker(|worker, harvest| {
+            (harvest.closest_rays, harvest.shadow_rays) = (0, 0);
+            for wave in waves(task, WAVE_SAMPLES, u32::MAX) {
+                harvest.deposits.clear();
+                harvest
+                    .deposits
+                    .resize((wave.sample_count() * wave.deposits_per_sample()) as usize, Default::default());
+                worker.run_wave(&Scene { wave: &wave, ..*scene }, harvest);
+                reap(wave, harvest);
+            }
+            Statistics { closest_rays: harvest.closest_rays, shadow_rays: harvest.shadow_rays, ..Statistics::default() }
+        })
+    }
+}
+
+impl Backend for Host {
+    fn device(&self) -> Device {
+        if self.instruction_set.is_some() { Device::Cpu } else { Device::Oracle }
+    }
+
+    fn name(&self) -> String {
+        self.instruction_set.map_or_else(|| "scalar Rust".into(), |set| format!("SIMD ({})", set.name))
+    }
+
+    fn cluster_layout(&self) -> ClusterLayout {
+        if self.instruction_set.is_some() { ClusterLayout::Rows } else { ClusterLayout::Records }
+    }
+
+    fn pass_size(&self) -> u32 {
+        (rayon::current_num_threads() as u32).saturating_mul(if self.instruction_set.is_some() {
+            1 << 21
+        } else {
+            1 << 16
+        })
+    }
+
+    fn load(&mut self, _scene: &Scene, _change: Change) -> Result<()> {
+        Ok(())
+    }
+
+    fn trace(&mut self, scene: &Scene, rays: &[Ray]) -> Result<Vec<Crossing>> {
+        let trace = |rays| self.with_worker(|worker, _| worker.trace(scene, rays));
+        Ok(rays.par_chunks(TASK_SAMPLES as usize).flat_map_iter(trace).collect())
+    }
+
+    fn probe(&mut self, scene: &Scene, rays: &[Ray]) -> Vec<Crossing> {
+        self.with_worker(|worker, _| worker.trace(scene, rays))
+    }
+
+    fn teach(&mut self, scene: &Scene, statistics: &mut Statistics) -> Result<Vec<Lesson>> {
+        let lessons = Mutex::new(Vec::new());
+        let reap = |_, harvest: &mut Harvest| {
+            lessons.lock().expect("nothing panics under the lock").append(&mut harvest.lessons)
+        };
+        let tasks: Vec<_> = waves(*scene.wave, WAVE_SAMPLES, u32::MAX).collect();
+        *statistics += tasks.into_par_iter().map(|task| self.run_task(scene, task, reap)).sum();
+        Ok(lessons.into_inner().expect("nothing panics under the lock"))
+    }
+
+    fn render(&mut self, scene: &Scene, film: &mut Film) -> Result<()> {
+        let task_pixels = (TASK_SAMPLES >> scene.wave.sample_bits).max(1) as usize;
+        let render_task = |(index, totals): (usize, &mut [_])| {
+            let task =
+                Wave { first_pixel: (index * task_pixels) as u32, pixel_count: totals.len() as u32, ..*scene.wave };
+            let mut invalid_samples = 0;
+            let statistics = self.run_task(scene, task, |wave, harvest| {
+                let totals = &mut totals[(wave.first_pixel - task.first_pixel) as usize..];
+                invalid_samples += crate::film::add_deposits(totals, wave, &harvest.deposits);
+            });
+            Statistics { invalid_samples, ..statistics }
+        };
+        film.statistics += film.totals.par_chunks_mut(task_pixels).with_max_len(8).enumerate().map(render_task).sum();
+        Ok(())
+    }
+
+    fn finish(&mut self, _film: &mut Film) -> Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,75 @@
+//! The kernel's form of the settings.
+
+use glam::Vec3;
+use lampion_kernel::camera;
+use lampion_kernel::scene::{Job, Wave};
+use lampion_scene::prepare::to_kernel;
+use lampion_scene::{Camera, Projection};
+
+use crate::{Error, LightSampling, Result, Settings};
+
+pub(crate) fn tuning(name: &str, default: f32) -> f32 {
+    static VALUES: std::sync::LazyLock<Vec<(String, f32)>> = std::sync::LazyLock::new(|| {
+        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?))).collect()
+    });
+    VALUES.iter().find(|(key, _)| key == name).map_or(default, |entry| entry.1)
+}
+
+/// The job of `settings`, without what depends on the lights.
+pub(crate) fn job(settings: &Settings, camera: &Camera, environment: Vec3) -> Result<Job> {
+    Ok(Job {
+        camera: kernel_camera(camera, settings.width, settings.height)?,
+        environment: to_kernel(environment),
+        secondary_range: settings.secondary_range.min(lampion_kernel::math::HUGE),
+        seed: [settings.seed as u32, (settings.seed >> 32) as u32],
+        depth: settings.depth,
+        roulette_start: settings.roulette_start.saturating_sub(1),
+        tuning: [
+            tuning("CELL", 0.35),
+            tuning("SURVIVE", 3.0),
+            tuning("2", 0.0),
+            tuning("3", 0.0),
+            tuning("4", 0.0),
+            tuning("5", 0.0),
+            tuning("6", 0.0),
+            tuning("7", 0.0),
+        ],
+        ..Job::default()
+    })
+}
+
+/// A pass over the whole picture, without its samples.
+pub(crate) fn whole_picture(settings: &Settings) -> Wave {
+    let adaptive = settings.light_sampling == LightSampling::Adaptive;
+    let (light_bits, branch_bits) = match settings.depth {
+        _ if !adaptive => (0, 0),
+        0 | 1 => (tuning("LIGHTS", 3.0) as u32, tuning("BRANCHES", 2.0) as u32),
+        _ => (tuning("LIGHTS", 2.0) as u32, tuning("BRANCHES", 2.0) as u32),
+    };
+    Wave { pixel_count: settings.width * settings.height, light_bits, branch_bits, ..Wave::default() }
+}
+
+fn kernel_camera(camera: &Camera, width: u32, height: u32) -> Result<camera::Camera> {
+    let (window_height, orthographic) = match camera.projection {
+        Projection::Perspective { vertical_fov } => (2.0 * (0.5 * vertical_fov).tan(), 0),
+        Projection::Orthographic { height } => (height, 1),
+    };
+    let axes = camera.transform.matrix3;
+    if !(camera.transform.is_finite() && axes.determinant() != 0.0 && window_height.is_finite() && window_height > 0.0)
+    {
+        return Err(Error::Setting(
+            "the camera needs a finite position, three axes and a positive field of view".into(),
+        ));
+    }
+    let pixel = window_height / height as f32;
+    Ok(camera::Camera {
+        eye: to_kernel(camera.transform.translation),
+        width,
+        forward: to_kernel(-axes.z_axis.normalize()),
+        height,
+        right: to_kernel(axes.x_axis * pixel),
+        width_reciprocal: u32::MAX / width,
+        down: to_kernel(axes.y_axis * -pixel),
+        orthographic,
+    })
+}

@@ -1,0 +1,171 @@
+//! Learns from the pilot's lessons which lights each cell really sees.
+//!
+//! A cell holds a sparse copy of the light tree with a factor for each child: the root mean square of what light
+//! samples gave over what the tree predicted, which is the factor that minimises variance (Vévoda, Kondapaneni and
+//! Křivánek 2018, "Bayesian Online Regression for Adaptive Direct Illumination Sampling"). Sums are integers, and
+//! everything is created in a fixed order, so the order of the lessons does not matter.
+
+use std::f32::consts::PI;
+
+use lampion_kernel::builtin::Buffer;
+use lampion_kernel::light::learned::{CELL_PROBES, Cell, Correction, Lesson};
+use lampion_kernel::light::tree::{LEARNED_DEPTH, TREE_WIDTH};
+use lampion_kernel::scene::Scene;
+
+use crate::job::tuning;
+
+/// The slots of the cells' hash table.
+pub(crate) const CELL_SLOTS: usize = 1 << 14;
+/// The most corrections. Beyond them, the tree's own prediction stands.
+pub(crate) const MAX_CORRECTIONS: usize = 1 << 16;
+/// One, in the fixed point of the sums.
+const UNIT: f32 = 65_536.0;
+/// A sample counts as at most this many times its prediction.
+const MAX_RATIO: f32 = 16.0;
+
+const UNCHANGED: Correction = Correction { factors: [1.0; TREE_WIDTH] };
+
+/// What the samples through one child of one node have shown.
+#[derive(Clone, Copy, Default)]
+struct Evidence {
+    count: u32,
+    /// The sum of the squared ratios of result to prediction.
+    squares: u32,
+}
+
+/// How much of a cell's direct light is better left to BSDF samples.
+#[derive(Clone, Copy, Default)]
+struct BsdfShare {
+    weight: u64,
+    weighted_share: u64,
+}
+
+pub(crate) struct Learner {
+    cells: Vec<Cell>,
+    shares: Vec<BsdfShare>,
+    corrections: Vec<Correction>,
+    links: Vec<u32>,
+    /// For each child of each correction.
+    evidence: Vec<Evidence>,
+}
+
+impl Learner {
+    /// A learner that knows nothing.
+    pub fn new() -> Self {
+        let mut learner = Self {
+            cells: bytemuck::zeroed_vec(CELL_SLOTS),
+            shares: vec![BsdfShare::default(); CELL_SLOTS],
+            corrections: Vec::new(),
+            links: Vec::new(),
+            evidence: Vec::new(),
+        };
+        learner.add_correction();
+        learner
+    }
+
+    /// Lends its buffers to the kernel.
+    pub fn lend<'a>(&'a self, scene: &mut Scene<'a>) {
+        scene.cells = Buffer(&self.cells);
+        scene.corrections = Buffer(&self.corrections);
+        scene.correction_links = Buffer(&self.links);
+    }
+
+    /// Takes in one pass, which was sampled with what the learner knew before.
+    pub fn learn(&mut self, lessons: &[Lesson]) {
+        let mut unknown: Vec<u32> =
+            lessons.iter().map(|lesson| lesson.cell).filter(|&key| self.find(key).is_none()).collect();
+        unknown.dedup();
+        unknown.sort_unstable();
+        unknown.dedup();
+        unknown.into_iter().for_each(|key| self.add_cell(key));
+
+        // Each lesson follows its turns down its cell's corrections for as long as there are any.
+        let mut open = Vec::with_capacity(lessons.len());
+        for lesson in lessons {
+            if let Some(slot) = self.find(lesson.cell) {
+                let correction = self.cells[slot].correction;
+                let weight = (self.ratio(lesson, correction, 0) * UNIT) as u64;
+                self.shares[slot].weight += weight;
+                self.shares[slot].weighted_share += (weight as f32 * lesson.bsdf_share) as u64;
+                open.push((lesson, correction));
+            }
+        }
+        for level in 0..LEARNED_DEPTH {
+            let child = |lesson: &Lesson, correction: u32| {
+                correction as usize * TREE_WIDTH + (lesson.turns >> (4 * level) & 15) as usize
+            };
+            let mut ripe = Vec::new();
+            for &(lesson, correction) in &open {
+                let (index, ratio) = (child(lesson, correction), self.ratio(lesson, correction, level));
+                let evidence = &mut self.evidence[index];
+                evidence.count += 1;
+                evidence.squares = evidence.squares.saturating_add((ratio * ratio * (UNIT / 16.0)).ceil() as u32);
+                let goes_on = lesson.trail.get(level + 1).is_some_and(|&trail| trail > 0.0);
+                if goes_on
+                    && self.links[index] == 0
+                    && evidence.count >= tuning("RIPE", 4.0) as u32
+                    && evidence.squares > 0
+                {
+                    self.links[index] = u32::MAX;
+                    ripe.push(index);
+                }
+            }
+            ripe.sort_unstable();
+            ripe.into_iter().for_each(|index| self.links[index] = self.add_correction());
+            open.retain_mut(|(lesson, correction)| {
+                *correction = self.links[child(lesson, *correction)];
+                *correction != 0
+            });
+        }
+        self.conclude();
+    }
+
+    /// What a sample gave, over what the tree predicted for the child that it took at `level`.
+    fn ratio(&self, lesson: &Lesson, correction: u32, level: usize) -> f32 {
+        let factor = self.corrections[correction as usize].factors[(lesson.turns >> (4 * level) & 15) as usize];
+        lampion_kernel::math::clamp(4.0 * PI * lesson.estimate * lesson.trail[level] * factor, 0.0, MAX_RATIO)
+    }
+
+    /// Turns the evidence into what the kernel reads.
+    fn conclude(&mut self) {
+        let (prior, floor) = (tuning("PRIOR", 0.5), tuning("FLOOR", 0.02));
+        for (correction, evidence) in self.corrections.iter_mut().zip(self.evidence.as_chunks::<TREE_WIDTH>().0) {
+            correction.factors = evidence.map(|child| {
+                ((child.squares as f32 * (16.0 / UNIT) + prior) / (child.count as f32 + prior)).sqrt().max(floor)
+            });
+        }
+        let (gain, least) = (tuning("RATE", 4.0), tuning("LEAST", 0.03));
+        for (cell, share) in self.cells.iter_mut().zip(&self.shares).filter(|(cell, _)| cell.key != 0) {
+            let share = (share.weighted_share as f32 + 0.25 * UNIT) / (share.weight as f32 + UNIT);
+            cell.last_ray_rate = (gain * share).clamp(least, 1.0);
+        }
+    }
+
+    fn slots(key: u32) -> impl Iterator<Item = usize> {
+        (0..=CELL_PROBES).map(move |probe| key.wrapping_add(probe) as usize % CELL_SLOTS)
+    }
+
+    fn find(&self, key: u32) -> Option<usize> {
+        Self::slots(key).find(|&slot| self.cells[slot].key == key)
+    }
+
+    /// Adds a cell, unless its slots are taken or the corrections have run out.
+    fn add_cell(&mut self, key: u32) {
+        if let Some(slot) = Self::slots(key).find(|&slot| self.cells[slot].key == 0)
+            && let correction @ 1.. = self.add_correction()
+        {
+            self.cells[slot] = Cell { key, correction, last_ray_rate: 1.0, padding: 0 };
+        }
+    }
+
+    /// The index of a new correction, or 0 if they have run out.
+    fn add_correction(&mut self) -> u32 {
+        if self.corrections.len() == MAX_CORRECTIONS {
+            return 0;
+        }
+        self.corrections.push(UNCHANGED);
+        self.links.extend([0; TREE_WIDTH]);
+        self.evidence.extend([Evidence::default(); TREE_WIDTH]);
+        self.corrections.len() as u32 - 1
+    }
+}

@@ -1,0 +1,198 @@
+//! Schedules the passes of a render on any back end.
+
+use std::ops::ControlFlow;
+use std::time::Instant;
+
+use glam::Vec3;
+use lampion_kernel::geometry::Ray;
+use lampion_kernel::intersection::Crossing;
+use lampion_kernel::scene::{self as kernel, Features, Job, NONE, Wave};
+use lampion_scene::prepare::{LightTree, PowerTable, Prepared};
+use lampion_scene::{Camera, Scene};
+
+use crate::backend::{self, Backend, Change};
+use crate::job::{job, tuning, whole_picture};
+use crate::learner::{CELL_SLOTS, Learner};
+use crate::{Device, Film, LightSampling, Result, Settings};
+
+/// How far a render has come.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Progress {
+    /// The samples in every pixel so far.
+    pub samples_done: u32,
+    /// Their share of those asked for.
+    pub fraction: f64,
+}
+
+/// A scene that is built for a device, and can be rendered with any settings.
+pub struct Renderer {
+    backend: Box<dyn Backend>,
+    buffers: Buffers,
+    camera: Option<Camera>,
+    environment: Vec3,
+}
+
+/// Everything that the kernel reads.
+struct Buffers {
+    prepared: Prepared,
+    lights: Lights,
+    learner: Learner,
+}
+
+/// What the last render picked its lights from.
+enum Lights {
+    None,
+    Power(PowerTable),
+    /// With the environment that it includes.
+    Tree(LightTree, Vec3),
+}
+
+impl Buffers {
+    fn view<'a>(&'a self, features: &'a Features, job: &'a Job, wave: &'a Wave) -> kernel::Scene<'a> {
+        let mut scene = self.prepared.view(features, job, wave);
+        match &self.lights {
+            Lights::None => {}
+            Lights::Power(table) => table.lend(&mut scene),
+            Lights::Tree(tree, _) => tree.lend(&mut scene),
+        }
+        self.learner.lend(&mut scene);
+        scene
+    }
+}
+
+impl Renderer {
+    /// Builds `scene` for `device`. Work on the CPU runs on the current rayon pool.
+    pub fn new(scene: &Scene, device: Device) -> Result<Self> {
+        let (backend, prepared) = backend::open(scene, device)?;
+        let buffers = Buffers { prepared, lights: Lights::None, learner: Learner::new() };
+        Ok(Self { backend, buffers, camera: scene.cameras.first().cloned(), environment: scene.environment })
+    }
+
+    /// The device in use; never [`Device::Auto`].
+    pub fn device(&self) -> Device {
+        self.backend.device()
+    }
+
+    /// The adapter's or the instruction set's name.
+    pub fn device_name(&self) -> String {
+        self.backend.name()
+    }
+
+    /// The first crossing of each ray with the scene.
+    pub fn trace(&mut self, rays: &[Ray]) -> Result<Vec<Crossing>> {
+        let (features, job, wave) = (self.buffers.prepared.features(0), Job::default(), Wave::default());
+        let scene = self.buffers.view(&features, &job, &wave);
+        self.backend.load(&scene, Change::Everything)?;
+        self.backend.trace(&scene, rays)
+    }
+
+    /// Renders all the samples of `settings`.
+    pub fn render(&mut self, settings: &Settings) -> Result<Film> {
+        self.render_with(settings, |_| ControlFlow::Continue(()))
+    }
+
+    /// Like [`Renderer::render`], and calls `progress` between passes. A break returns the samples so far.
+    pub fn render_with(
+        &mut self,
+        settings: &Settings,
+        mut progress: impl FnMut(Progress) -> ControlFlow<()>,
+    ) -> Result<Film> {
+        settings.validate()?;
+        let features = self.buffers.prepared.features(settings.light_sampling.sampler_version());
+        let job = self.set_up(settings, &features)?;
+        let picture = Wave { cell_mask: CELL_SLOTS as u32 - 1, ..whole_picture(settings) };
+        let learns = job.has_light_tree != 0 && settings.learning && settings.depth > 0;
+        let most_bits = (self.backend.pass_size() / picture.pixel_count).clamp(1, 256).ilog2();
+
+        let mut film = Film::new(settings)?;
+        let end = settings.first_sample + settings.samples;
+        let mut pilot_passes = 0;
+        let start = Instant::now();
+        while film.samples.end < end {
+            let first_sample = film.samples.end;
+            while learns && let Some(pass) = pilot_pass(picture, pilot_passes, first_sample) {
+                let lessons = self.backend.teach(&self.buffers.view(&features, &job, &pass), &mut film.statistics)?;
+                self.buffers.learner.learn(&lessons);
+                self.backend.load(&self.buffers.view(&features, &job, &pass), Change::Learning)?;
+                pilot_passes += 1;
+            }
+            let sample_bits = most_bits.min(first_sample.trailing_zeros()).min((end - first_sample).ilog2());
+            let pass = Wave { first_sample, sample_bits, ..picture };
+            self.backend.render(&self.buffers.view(&features, &job, &pass), &mut film)?;
+            film.samples.end += 1 << sample_bits;
+            let samples_done = film.samples.len() as u32;
+            if progress(Progress { samples_done, fraction: f64::from(samples_done) / f64::from(settings.samples) })
+                .is_break()
+            {
+                break;
+            }
+        }
+        self.backend.finish(&mut film)?;
+        film.statistics.kernel_time = start.elapsed();
+        Ok(film)
+    }
+
+    /// Readies the lights and the back end for `settings`.
+    fn set_up(&mut self, settings: &Settings, features: &Features) -> Result<Job> {
+        let aspect = settings.width as f32 / settings.height as f32;
+        let framing = || Camera::framing(self.buffers.prepared.bounds(), aspect);
+        let camera = settings.camera.as_ref().or(self.camera.as_ref()).cloned().unwrap_or_else(framing);
+        let environment = settings.environment.unwrap_or(self.environment);
+        let mut job = job(settings, &camera, environment)?;
+
+        let stale = match &self.buffers.lights {
+            Lights::None => true,
+            Lights::Power(_) => settings.light_sampling == LightSampling::Adaptive,
+            Lights::Tree(_, sky) => settings.light_sampling != LightSampling::Adaptive || *sky != environment,
+        };
+        if stale {
+            self.buffers.lights = Lights::None;
+            self.buffers.lights = self.build_lights(settings.light_sampling, environment)?;
+        }
+        match &self.buffers.lights {
+            Lights::None => {}
+            Lights::Power(table) => job.power_total = table.total(),
+            Lights::Tree(tree, _) => job.has_light_tree = (!tree.is_empty()).into(),
+        }
+        job.light_count = self.buffers.prepared.light_count();
+        job.emissive_instance_count = self.buffers.prepared.emissive_instance_count();
+        self.buffers.learner = Learner::new();
+        let change = if stale { Change::Everything } else { Change::Learning };
+        self.backend.load(&self.buffers.view(features, &job, &Wave::default()), change)?;
+        Ok(job)
+    }
+
+    fn build_lights(&mut self, mode: LightSampling, environment: Vec3) -> Result<Lights> {
+        let prepared = &self.buffers.prepared;
+        if mode != LightSampling::Adaptive {
+            return Ok(Lights::Power(PowerTable::new(prepared)));
+        }
+        let (features, job, wave) = (prepared.features(0), Job::default(), Wave::default());
+        let crossings = self.backend.probe(&prepared.view(&features, &job, &wave), &LightTree::probe_rays(prepared));
+        let distances =
+            crossings.iter().filter(|crossing| crossing.hit.triangle != NONE).map(|crossing| crossing.distance);
+        Ok(Lights::Tree(
+            LightTree::new(prepared, environment, distances.collect(), self.backend.cluster_layout()),
+            environment,
+        ))
+    }
+}
+
+/// Pass `index` of the pilot, if the sample with the absolute index `sample` uses it.
+///
+/// What is learned changes only at a few, far apart samples, because each change interrupts the stratification.
+fn pilot_pass(picture: Wave, index: u32, sample: u32) -> Option<Wave> {
+    let early = tuning("PASSES", 4.0) as u32;
+    let passes = early + if sample < 1024 { 0 } else { 8 };
+    let growth = tuning("GROWTH", 1.5).powi(index.min(early + 2) as i32);
+    let pixels = ((picture.pixel_count as f32 * tuning("PILOT", 0.04)).clamp(256.0, 16384.0) * growth) as u32;
+    let pixels = pixels.min(1 << 16);
+    (index < passes).then_some(Wave {
+        first_sample: index,
+        pixel_count: pixels,
+        pilot_pixels: pixels,
+        light_bits: tuning("PLIGHTS", 2.0) as u32,
+        branch_bits: 0,
+        ..picture
+    })
+}
