@@ -44,6 +44,12 @@ pub fn is_finite(x: f32) -> bool {
     x.to_bits() & 0x7f80_0000 != 0x7f80_0000
 }
 
+/// The whole number nearest to `x`, which must be from 0 to 2²². It is cheaper than a saturating cast.
+#[inline]
+pub fn small_integer(x: f32) -> u32 {
+    (x + 8_388_608.0).to_bits() & 0x007f_ffff
+}
+
 /// The point of the unit circle at `turns` full turns from the x axis, within 2e-7.
 #[inline]
 pub fn unit_circle(turns: f32) -> Vec2 {

@@ -61,8 +61,8 @@ pub struct Job {
     pub roulette_start: u32,
     /// The length of [`Scene::lights`].
     pub light_count: u32,
-    /// 1 if there is a light tree, else 0.
-    pub has_light_tree: u32,
+    /// The link to the light tree's root, or [`NONE`] if there is no tree.
+    pub light_root: u32,
     /// The number of instances that emit.
     pub emissive_instance_count: u32,
     /// The sum of the power CDF's weights.

@@ -152,18 +152,22 @@ pub(crate) fn add_sums(totals: &mut PixelTotals, sums: &PixelSums) {
     }
 }
 
-/// Adds each sample of `wave` to the totals of its pixel, and returns how many were invalid.
+/// Adds the samples of `wave` to the totals of their pixels, and returns how many were invalid.
 pub(crate) fn add_deposits(totals: &mut [PixelTotals], wave: Wave, deposits: &[Rgb]) -> u64 {
+    /// The samples that are summed in `f32`.
+    const RUN: usize = 16;
     let per_sample = wave.deposits_per_sample() as usize;
     let mut invalid_samples = 0;
     for (pixel, deposits) in totals.iter_mut().zip(deposits.chunks_exact(per_sample << wave.sample_bits)) {
-        for sample in deposits.chunks_exact(per_sample) {
-            let mut layers = [sample[0], Rgb::ZERO, Rgb::ZERO];
-            for branch in sample[1..].as_chunks::<{ LAYERS - 1 }>().0 {
-                (layers[1], layers[2]) = (layers[1] + branch[0], layers[2] + branch[1]);
-            }
+        for run in deposits.chunks(RUN * per_sample) {
             let mut sums = PixelSums::default();
-            invalid_samples += u64::from(!resolve_sample(&mut sums, layers));
+            for sample in run.chunks_exact(per_sample) {
+                let mut layers = [sample[0], Rgb::ZERO, Rgb::ZERO];
+                for branch in sample[1..].as_chunks::<{ LAYERS - 1 }>().0 {
+                    (layers[1], layers[2]) = (layers[1] + branch[0], layers[2] + branch[1]);
+                }
+                invalid_samples += u64::from(!resolve_sample(&mut sums, layers));
+            }
             add_sums(pixel, &sums);
         }
     }

@@ -23,6 +23,7 @@ pub(crate) fn job(settings: &Settings, camera: &Camera, environment: Vec3) -> Re
         secondary_range: settings.secondary_range.min(lampion_kernel::math::HUGE),
         seed: [settings.seed as u32, (settings.seed >> 32) as u32],
         depth: settings.depth,
+        light_root: lampion_kernel::scene::NONE,
         roulette_start: settings.roulette_start.saturating_sub(1),
         tuning: [
             tuning("CELL", 0.35),

@@ -101,7 +101,7 @@ impl Renderer {
         let features = self.buffers.prepared.features(settings.light_sampling.sampler_version());
         let job = self.set_up(settings, &features)?;
         let picture = Wave { cell_mask: CELL_SLOTS as u32 - 1, ..whole_picture(settings) };
-        let learns = job.has_light_tree != 0 && settings.learning && settings.depth > 0;
+        let learns = job.light_root != NONE && settings.learning && settings.depth > 0;
         let most_bits = (self.backend.pass_size() / picture.pixel_count).clamp(1, 256).ilog2();
 
         let mut film = Film::new(settings)?;
@@ -152,7 +152,7 @@ impl Renderer {
         match &self.buffers.lights {
             Lights::None => {}
             Lights::Power(table) => job.power_total = table.total(),
-            Lights::Tree(tree, _) => job.has_light_tree = (!tree.is_empty()).into(),
+            Lights::Tree(tree, _) => job.light_root = tree.root(),
         }
         job.light_count = self.buffers.prepared.light_count();
         job.emissive_instance_count = self.buffers.prepared.emissive_instance_count();

@@ -6,15 +6,15 @@ use crate::light::emitter::EmitterHit;
 use crate::light::learned::{Cell, Lesson, cell_key, find_cell};
 use crate::light::sample::{connect_light, power_heuristic, reflect_light, shadow_ray};
 use crate::light::tree::{TreeView, route_probability};
-use crate::math::TINY;
+use crate::math::{BELOW_ONE, TINY};
 use crate::path::{Continuation, Sink, Vertex, continue_path};
 use crate::random::{CAMERA_DIMENSIONS, mix_bits, unit_float, unit_point};
-use crate::scene::Scene;
+use crate::scene::{NONE, Scene};
+use crate::vector::vec2;
 
-/// The Sobol pairs of a bounce: the light, the BSDF direction and roulette.
+/// The Sobol pairs of a bounce: the light and the BSDF direction.
 const LIGHT_PAIR: u32 = 0;
 const BSDF_PAIR: u32 = 1;
-const ROULETTE_PAIR: u32 = 2;
 const PAIRS_PER_BOUNCE: u32 = 4;
 
 /// Samples lights and BSDF directions at `vertex`: several of each at a camera ray's hit, and one of each later.
@@ -28,7 +28,7 @@ pub fn scatter_adaptively(scene: &Scene, vertex: &Vertex, out: &mut impl Sink) {
     let bsdf_rate = survival * (1_u32 << branch_bits) as f32;
 
     let mut environment_rate = 0.0_f32;
-    if scene.job.has_light_tree != 0 {
+    if scene.job.light_root != NONE {
         let mut view = TreeView::new(Receiver::new(vertex.surface), cell.correction);
         let sequence = vertex.random.sobol(first_pair + LIGHT_PAIR);
         for which in 0..1_u32 << light_bits {
@@ -53,15 +53,17 @@ pub fn scatter_adaptively(scene: &Scene, vertex: &Vertex, out: &mut impl Sink) {
             }
         }
         // The environment, if there is one, is the root's first child.
-        environment_rate = light_rate * view.first_child_probability();
+        environment_rate = light_rate * view.first_child_probability(scene);
     }
 
     let directions = vertex.random.sobol(first_pair + BSDF_PAIR);
-    let roulette = vertex.random.sobol(first_pair + ROULETTE_PAIR);
     for branch in 0..1_u32 << branch_bits {
-        if unit_float(roulette.stratum(branch, branch_bits)[0]) < survival {
-            let point = directions.stratum(branch, branch_bits);
-            if let Some(bounced) = vertex.surface.bsdf.sample_stratified(unit_point(point[0], point[1])) {
+        let words = directions.stratum(branch, branch_bits);
+        // Roulette shares a dimension with the direction, so that the survivors stay stratified.
+        if unit_float(words[1]) < survival {
+            let point =
+                vec2(unit_float(words[0]), min(words[1] as f32 * (1.0 / 4_294_967_296.0) / survival, BELOW_ONE));
+            if let Some(bounced) = vertex.surface.bsdf.sample_stratified(point) {
                 let continuation = Continuation { branch, rate: bsdf_rate, mis_rate: bsdf_rate, environment_rate };
                 continue_path(vertex, bounced, continuation, out);
             }

@@ -105,11 +105,13 @@ impl Prepared {
 struct CacheLine([u32; 16]);
 
 /// The kernel's form of a vector.
+#[inline]
 pub fn to_kernel(vector: impl Into<glam::Vec3>) -> vector::Vec3 {
     bytemuck::cast(vector.into())
 }
 
 /// The inverse of [`to_kernel`].
+#[inline]
 pub fn from_kernel(vector: vector::Vec3) -> glam::Vec3 {
     bytemuck::cast(vector)
 }

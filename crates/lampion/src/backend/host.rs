@@ -81,11 +81,8 @@ impl Backend for Host {
     }
 
     fn pass_size(&self) -> u32 {
-        (rayon::current_num_threads() as u32).saturating_mul(if self.instruction_set.is_some() {
-            1 << 21
-        } else {
-            1 << 16
-        })
+        // It sets the runs that are summed in `f32`, so it must not depend on the threads.
+        1 << 22
     }
 
     fn load(&mut self, _scene: &Scene, _change: Change) -> Result<()> {

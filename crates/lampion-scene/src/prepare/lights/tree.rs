@@ -44,6 +44,7 @@ pub enum ClusterLayout {
 /// The light tree over a scene's emitters, its punctual lights and an environment.
 #[derive(Debug, Default)]
 pub struct LightTree {
+    root: Option<u32>,
     clusters: Vec<Cluster>,
     rows: Vec<CacheLine>,
     links: Vec<u32>,
@@ -121,14 +122,14 @@ impl LightTree {
         if !groups.is_empty() {
             let root = divide(&mut items, groups, scale, 0);
             tree.reserve(root.node_count(), layout);
-            tree.write(&root, &leaves.lights, layout, 0, 0);
+            tree.root = Some(tree.write(&root, &leaves.lights, layout, 0, 0).0);
         }
         tree
     }
 
-    /// Whether there is no light at all.
-    pub fn is_empty(&self) -> bool {
-        self.links.is_empty()
+    /// The link to the root, or [`NONE`] if there is no light at all.
+    pub fn root(&self) -> u32 {
+        self.root.unwrap_or(NONE)
     }
 
     /// Lends its buffers to the kernel.
@@ -185,7 +186,7 @@ impl LightTree {
                 }
             }
         }
-        (node as u32, Moments::merge(&parts[..children.len()]))
+        ((node * TREE_WIDTH + children.len() - 1) as u32, Moments::merge(&parts[..children.len()]))
     }
 }
 
