@@ -67,7 +67,7 @@ pub(crate) fn append<T>(items: &mut Vec<T>, item: T) -> usize {
 }
 
 /// The signs of a quad's half-edges at each corner, counter-clockwise from the bottom left.
-const QUAD_CORNERS: [(f32, f32); 4] = [(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)];
+pub(crate) const QUAD_CORNERS: [(f32, f32); 4] = [(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)];
 
 impl Mesh {
     /// A parallelogram with corners at `centre ± u ± v`, facing along `u × v`. An image lies upright on it when
@@ -112,7 +112,7 @@ impl Mesh {
         Self { positions, normals, uv_sets: vec![uvs], triangles, material, ..Self::default() }
     }
 
-    fn from_quads(material: usize, quads: impl IntoIterator<Item = [Vec3; 4]>) -> Self {
+    pub(crate) fn from_quads(material: usize, quads: impl IntoIterator<Item = [Vec3; 4]>) -> Self {
         let mut mesh = Self { uv_sets: vec![Vec::new()], material, ..Self::default() };
         for corners in quads {
             let first = mesh.positions.len() as u32;

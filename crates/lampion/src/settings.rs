@@ -120,7 +120,7 @@ impl Settings {
     /// The longest side of a picture.
     pub const MAX_SIDE: u32 = 16_384;
     /// The greatest depth.
-    pub const MAX_DEPTH: u32 = 64;
+    pub const MAX_DEPTH: u32 = lampion_scene::Preferred::MAX_DEPTH;
     /// Sample indices stay below this.
     pub const MAX_SAMPLES: u32 = 1 << 26;
 

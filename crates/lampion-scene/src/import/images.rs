@@ -1,8 +1,9 @@
 //! Decoding texture images.
 
 use std::io::Cursor;
+use std::path::Path;
 
-use image::{ImageDecoder, ImageReader, ImageResult};
+use image::{ColorType, ImageDecoder, ImageReader, ImageResult};
 use rayon::prelude::*;
 
 use super::budget::Budget;
@@ -27,11 +28,20 @@ impl EncodedImage {
         let ((width, height), decoded_bytes) = if image.is_ktx2() {
             (ktx2::measure(&image.bytes).within("KTX2")?, 0)
         } else {
-            image.measure().within("it is not a valid PNG, JPEG, WebP or KTX2 image")?
+            image.measure().within("it is not a valid PNG, JPEG, WebP, KTX2, HDR or EXR image")?
         };
         ensure!(width.max(height) <= MAX_SIDE, "it is {width} × {height} texels, and the limit is {MAX_SIDE} a side");
         budget.spend::<u8>(decoded_bytes.max(4 * u64::from(width) * u64::from(height)))?;
         Ok(image)
+    }
+
+    pub fn read_file(path: &Path, budget: &Budget) -> Checked<Self> {
+        Self::read(&budget.open(path)?, path.display().to_string(), budget)
+    }
+
+    /// Decodes it, and names it in any error.
+    pub fn into_image(self) -> Checked<Image> {
+        self.decode().within(&self.place)
     }
 
     fn is_ktx2(&self) -> bool {
@@ -39,7 +49,12 @@ impl EncodedImage {
     }
 
     fn reader(&self) -> ImageResult<ImageReader<Cursor<&[u8]>>> {
-        Ok(ImageReader::new(Cursor::new(self.bytes.as_slice())).with_guessed_format()?)
+        let mut reader = ImageReader::new(Cursor::new(self.bytes.as_slice()));
+        // TGA has no signature.
+        if super::paths::has_extension(Path::new(&self.place), &["tga"]) {
+            reader.set_format(image::ImageFormat::Tga);
+        }
+        Ok(reader.with_guessed_format()?)
     }
 
     fn measure(&self) -> ImageResult<((u32, u32), u64)> {
@@ -52,7 +67,12 @@ impl EncodedImage {
             return ktx2::decode(&self.bytes);
         }
         let decode = || image::DynamicImage::from_decoder(self.reader()?.into_decoder()?);
-        let rgba = decode().map_err(|error| error.to_string())?.into_rgba8();
+        let decoded = decode().map_err(|error| error.to_string())?;
+        if matches!(decoded.color(), ColorType::Rgb32F | ColorType::Rgba32F) {
+            let floats = decoded.into_rgb32f();
+            return Ok(Image::from_linear(floats.width(), floats.height(), bytemuck::cast_slice(floats.as_raw())));
+        }
+        let rgba = decoded.into_rgba8();
         Ok(from_rgba(rgba.width(), rgba.height(), rgba.into_raw()))
     }
 }
@@ -63,6 +83,6 @@ pub fn from_rgba(width: u32, height: u32, bytes: Vec<u8>) -> Image {
 
 /// Decodes in parallel, and reports the first failure in the list's order.
 pub fn decode_all(images: Vec<EncodedImage>) -> Checked<Vec<Image>> {
-    let results: Vec<_> = images.into_par_iter().map(|image| image.decode().within(&image.place)).collect();
+    let results: Vec<_> = images.into_par_iter().map(EncodedImage::into_image).collect();
     results.into_iter().collect()
 }

@@ -1,13 +1,23 @@
 //! Reading scene files, and what all formats share.
 
+mod assembly;
 mod budget;
+mod geometry;
 mod gltf;
+mod gzip;
 mod images;
 #[cfg(feature = "ktx2")]
 mod ktx2;
+mod mitsuba;
 mod notes;
+mod obj;
+mod paths;
+mod pbrt;
+mod ply;
+mod serialized;
 mod source;
 mod tangents;
+mod text;
 
 use std::path::Path;
 
@@ -30,6 +40,8 @@ pub struct LoadOptions {
     /// The name or index of the one glTF animation to play. Without one, each animation plays unless it drives
     /// something that an earlier one does.
     pub animation: Option<String>,
+    /// Keys and values that override the `<default>`s of a Mitsuba file. Each must be used; the last for a key wins.
+    pub definitions: Vec<(String, String)>,
     /// Whether to refuse a file of which anything would be approximated or left out.
     pub strict: bool,
 }
@@ -38,8 +50,9 @@ impl LoadOptions {
     /// Refuses what cannot apply to the source.
     fn check(&self, path: &Path) -> Checked {
         ensure!(self.time.is_none_or(f32::is_finite), "the time must be finite");
-        let is_gltf =
-            ["gltf", "glb"].iter().any(|kind| path.extension().unwrap_or_default().eq_ignore_ascii_case(kind));
+        let is_gltf = paths::has_extension(path, &["gltf", "glb"]);
+        let is_mitsuba = paths::has_extension(path, &["xml"]);
+        ensure!(is_mitsuba || self.definitions.is_empty(), "only Mitsuba files have parameters for -D to set");
         for (kind, wanted) in [("scene", &self.scene), ("variant", &self.variant), ("animation", &self.animation)] {
             ensure!(is_gltf || wanted.is_none(), "only glTF files offer a choice of {kind}");
         }
@@ -47,7 +60,8 @@ impl LoadOptions {
     }
 }
 
-/// Reads a `.gltf` or `.glb` file, or generates one of [`BUILTIN_SCENES`](crate::BUILTIN_SCENES) from `builtin:NAME`.
+/// Reads a glTF, OBJ, PLY, pbrt-v4 or Mitsuba 3 file, which its extension tells apart, or generates one of
+/// [`BUILTIN_SCENES`](crate::BUILTIN_SCENES) from `builtin:NAME`.
 ///
 /// The scene is valid, and its [`notes`](Scene::notes) name whatever was approximated or left out.
 ///
@@ -68,13 +82,27 @@ pub fn load(source: impl AsRef<Path>, options: &LoadOptions) -> Result<Scene, Sc
 
 fn load_file(path: &Path, options: &LoadOptions) -> Checked<Scene> {
     let mut choices = Notes::default();
-    let mut scene = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("gltf" | "glb") => gltf::import(path, options, &mut choices)?,
-        _ => return Err("unknown scene format: expected a .gltf or .glb file, or builtin:NAME".into()),
+    let mut scene = if paths::has_extension(path, &["gltf", "glb"]) {
+        gltf::import(path, options, &mut choices)?
+    } else {
+        import_other_format(path, options)?
     };
     scene.check()?;
     ensure!(!options.strict || scene.notes.is_empty(), "it cannot be shown exactly: {}", scene.notes.join(" "));
     scene.notes.extend(choices.into_sentences());
+    Ok(scene)
+}
+
+fn import_other_format(path: &Path, options: &LoadOptions) -> Checked<Scene> {
+    let uncompressed = if paths::has_extension(path, &["gz"]) { &path.with_extension("") } else { path };
+    let mut scene = match uncompressed.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("obj") => obj::import(path)?,
+        Some("ply") => ply::import(path)?,
+        Some("pbrt") => pbrt::import(path)?,
+        Some("xml") => mitsuba::import(path, &options.definitions)?,
+        _ => return Err("unknown scene format: expected .gltf, .glb, .obj, .ply, .pbrt, .xml or builtin:NAME".into()),
+    };
+    scene.lights.iter_mut().for_each(|light| light.intensity *= options.punctual_scale.unwrap_or(1.0));
     Ok(scene)
 }
 

@@ -51,18 +51,21 @@ impl Source {
         const { assert!(cfg!(target_endian = "little"), "files are read without swapping bytes") };
         let count = usize::try_from(self.length).within("its length")? / size_of::<T>();
         let mut values = bytemuck::try_zeroed_vec(count).map_err(|()| "there is not enough memory to read it")?;
-        self.fill(bytemuck::cast_slice_mut(&mut values)).map_err(|error| error.to_string())?;
+        self.reader()?.read_exact(bytemuck::cast_slice_mut(&mut values)).map_err(|error| error.to_string())?;
         Ok(values)
     }
 
-    fn fill(&self, bytes: &mut [u8]) -> io::Result<()> {
-        match &self.store {
-            Store::Memory(all) => (&all[self.start as usize..]).read_exact(bytes),
-            Store::File(path) => {
-                let mut file = File::open(path)?;
-                file.seek(SeekFrom::Start(self.start))?;
-                file.read_exact(bytes)
-            }
-        }
+    /// Streams the bytes, without a buffer.
+    pub fn reader(&self) -> Checked<impl Read + Send> {
+        let open = |path| -> io::Result<File> {
+            let mut file = File::open(path)?;
+            file.seek(SeekFrom::Start(self.start))?;
+            Ok(file)
+        };
+        let from_start: Box<dyn Read + Send> = match &self.store {
+            Store::Memory(all) => Box::new(&all[self.start as usize..]),
+            Store::File(path) => Box::new(open(path).map_err(|error| error.to_string())?),
+        };
+        Ok(from_start.take(self.length))
     }
 }

@@ -73,6 +73,24 @@ impl Image {
         Self { width, height, texels, encoding: Encoding::SharedExponent { scale } }
     }
 
+    /// A texel's red, green and blue, with bytes as fractions that are not decoded.
+    pub(crate) fn color(&self, index: usize) -> Vec3 {
+        let Encoding::SharedExponent { scale } = self.encoding else {
+            return Vec3::from_slice(&self.texels[index].map(f32::from)) / 255.0;
+        };
+        let word = u32::from_le_bytes(self.texels[index]);
+        let mantissas = UVec3::new(word, word >> 9, word >> 18) & 511;
+        mantissas.as_vec3() * (scale / (1_u64 << (40 - (word >> 27))) as f32)
+    }
+
+    /// A texel's red, green and blue, with bytes read as sRGB.
+    pub(crate) fn linear_color(&self, index: usize) -> Vec3 {
+        match self.encoding {
+            Encoding::Bytes => self.color(index).map(lampion_kernel::texture::srgb_to_linear),
+            Encoding::SharedExponent { .. } => self.color(index),
+        }
+    }
+
     /// What a texel of full brightness stands for.
     pub fn scale(&self) -> f32 {
         match self.encoding {

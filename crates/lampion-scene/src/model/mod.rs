@@ -50,6 +50,11 @@ pub struct Preferred {
     pub filter: Option<Filter>,
 }
 
+impl Preferred {
+    /// The greatest depth that can be rendered.
+    pub const MAX_DEPTH: u32 = 64;
+}
+
 /// Indexed triangles of one material. Each attribute is empty or has one value per position.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mesh {

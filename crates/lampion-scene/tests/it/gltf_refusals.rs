@@ -120,7 +120,7 @@ fn every_truncation_is_refused() {
 fn absent_and_unknown_sources_are_refused() {
     let options = Default::default();
     assert_refused(load("absent.glb", &options), "absent.glb", "os error");
-    assert_refused(load("scene.blend", &options), "scene.blend", "expected a .gltf or .glb file");
+    assert_refused(load("scene.blend", &options), "scene.blend", "unknown scene format");
     assert_refused(load("builtin:kornell", &options), "kornell", "cornell, cornell-glossy");
     let options = LoadOptions { variant: Some("Red".into()), ..options };
     assert_refused(load("builtin:cornell", &options), "cornell", "only glTF files offer a choice of variant");

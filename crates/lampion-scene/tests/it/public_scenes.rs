@@ -92,3 +92,22 @@ fn emissive_triangles_are_counted() {
     assert_eq!(sample(&folder, "EmissiveStrengthTest/glTF/EmissiveStrengthTest.gltf").emissive_triangle_count(), 60);
     assert_eq!(sample(&folder, "MultiUVTest/glTF-Binary/MultiUVTest.glb").emissive_triangle_count(), 12);
 }
+
+#[test]
+fn obj_pbrt_and_mitsuba_examples_have_their_lamps() {
+    let Some(folder) = public_scenes() else { return };
+    for (path, lamps) in [
+        ("mcguire-obj/CornellBox/CornellBox-Original.obj", 1),
+        ("mcguire-obj/CornellBox/CornellBox-Mirror.obj", 1),
+        ("mcguire-obj/CornellBox/CornellBox-Sphere.obj", 1),
+        ("pbrt-minus/cornell-box/cornell-box.pbrt", 1),
+        ("pbrt-minus/cornell-box/cornell-box-specular.pbrt", 1),
+        ("pbrt-minus/veach-mis/veach-mis.pbrt", 5),
+        ("bitterli-mitsuba/cornell-box/scene.xml", 1),
+        ("bitterli-mitsuba/veach-mis/scene.xml", 3),
+    ] {
+        let scene = load(folder.join(path), &Default::default()).unwrap();
+        let emits = |&instance: &usize| crate::text_files::material_of(&scene, instance).emission.x > 0.0;
+        assert_eq!((0..scene.instances.len()).filter(emits).count(), lamps, "{path}");
+    }
+}
