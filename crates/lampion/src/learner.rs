@@ -90,16 +90,20 @@ impl Learner {
                 open.push((lesson, correction));
             }
         }
+        let compensate = tuning("COMP", 0.0);
         for level in 0..LEARNED_DEPTH {
             let child = |lesson: &Lesson, correction: u32| {
                 correction as usize * TREE_WIDTH + (lesson.turns >> (4 * level) & 15) as usize
             };
             let mut ripe = Vec::new();
             for &(lesson, correction) in &open {
-                let (index, ratio) = (child(lesson, correction), self.ratio(lesson, correction, level));
+                let (index, ratio) = (
+                    child(lesson, correction),
+                    self.ratio(lesson, correction, level) * (1.0 - compensate * lesson.bsdf_share),
+                );
                 let evidence = &mut self.evidence[index];
                 evidence.count += 1;
-                evidence.squares = evidence.squares.saturating_add((ratio * ratio * (UNIT / 16.0)).ceil() as u32);
+                evidence.squares = evidence.squares.saturating_add((ratio * ratio * (UNIT / 256.0)).ceil() as u32);
                 let goes_on = lesson.trail.get(level + 1).is_some_and(|&trail| trail > 0.0);
                 if goes_on
                     && self.links[index] == 0
@@ -131,7 +135,7 @@ impl Learner {
         let (prior, floor) = (tuning("PRIOR", 0.5), tuning("FLOOR", 0.02));
         for (correction, evidence) in self.corrections.iter_mut().zip(self.evidence.as_chunks::<TREE_WIDTH>().0) {
             correction.factors = evidence.map(|child| {
-                ((child.squares as f32 * (16.0 / UNIT) + prior) / (child.count as f32 + prior)).sqrt().max(floor)
+                ((child.squares as f32 * (256.0 / UNIT) + prior) / (child.count as f32 + prior)).sqrt().max(floor)
             });
         }
         let (gain, least) = (tuning("RATE", 4.0), tuning("LEAST", 0.03));

@@ -5,7 +5,7 @@ use crate::light::cluster::Receiver;
 use crate::light::emitter::EmitterHit;
 use crate::light::learned::{Cell, Lesson, cell_key, find_cell};
 use crate::light::sample::{connect_light, power_heuristic, reflect_light, shadow_ray};
-use crate::light::tree::{TreeView, route_probability};
+use crate::light::tree::{MAX_TICKETS, PIECE_LINK, TICKET_BITS, Ticket, descend, route_probability};
 use crate::math::{BELOW_ONE, TINY};
 use crate::path::{Continuation, Sink, Vertex, continue_path};
 use crate::random::{CAMERA_DIMENSIONS, mix_bits, unit_float, unit_point};
@@ -20,7 +20,13 @@ const PAIRS_PER_BOUNCE: u32 = 4;
 /// Samples lights and BSDF directions at `vertex`: several of each at a camera ray's hit, and one of each later.
 pub fn scatter_adaptively(scene: &Scene, vertex: &Vertex, out: &mut impl Sink) {
     let first_pair = CAMERA_DIMENSIONS + scene.wave.bounce * PAIRS_PER_BOUNCE;
-    let light_bits = if scene.wave.bounce == 0 { scene.wave.light_bits } else { 0 };
+    let light_bits = if scene.wave.bounce == 0 {
+        scene.wave.light_bits
+    } else if scene.wave.bounce == 1 {
+        scene.job.tuning[2] as u32
+    } else {
+        0
+    };
     let branch_bits = if scene.wave.bounce == 0 { scene.wave.branch_bits } else { 0 };
     let cell = find_cell(scene, cell_key(scene, vertex.surface));
     let survival = survival_chance(scene, vertex, cell);
@@ -29,31 +35,8 @@ pub fn scatter_adaptively(scene: &Scene, vertex: &Vertex, out: &mut impl Sink) {
 
     let mut environment_rate = 0.0_f32;
     if scene.job.light_root != NONE {
-        let mut view = TreeView::new(Receiver::new(vertex.surface), cell.correction);
-        let sequence = vertex.random.sobol(first_pair + LIGHT_PAIR);
-        for which in 0..1_u32 << light_bits {
-            let point = sequence.stratum(which, light_bits);
-            let pick = view.pick(scene, point[0], mix_bits(point[0] ^ point[1].rotate_left(16)));
-            let sample = scene.pieces.at(pick.piece).sample(scene, vertex.surface, unit_point(pick.ticket, point[1]));
-            let reflected = reflect_light(vertex.surface, sample);
-            let rate = max(light_rate * pick.probability, TINY);
-            if scene.wave.pilot_pixels == 0 {
-                let weight = power_heuristic(rate * sample.density, bsdf_rate * reflected.bsdf_density);
-                connect_light(vertex, sample, reflected.value * (weight / rate), out);
-            } else {
-                let lesson = Lesson {
-                    cell: cell.key,
-                    turns: pick.turns,
-                    estimate: reflected.value.length() * (light_rate / rate),
-                    bsdf_share: power_heuristic(reflected.bsdf_density, 2.0 * pick.probability * sample.density),
-                    trail: pick.trail,
-                    padding: [0, 0],
-                };
-                out.teach(shadow_ray(vertex, sample, reflected.value).ray, lesson);
-            }
-        }
         // The environment, if there is one, is the root's first child.
-        environment_rate = light_rate * view.first_child_probability(scene);
+        environment_rate = light_rate * sample_lights(scene, vertex, cell, bsdf_rate, out);
     }
 
     let directions = vertex.random.sobol(first_pair + BSDF_PAIR);
@@ -69,6 +52,61 @@ pub fn scatter_adaptively(scene: &Scene, vertex: &Vertex, out: &mut impl Sink) {
             }
         }
     }
+}
+
+/// Connects `vertex` to lights, or in the pilot teaches what that would give. `bsdf_rate` is the expected number of
+/// BSDF samples. Returns the probability of the root's first child.
+#[inline]
+fn sample_lights(scene: &Scene, vertex: &Vertex, cell: Cell, bsdf_rate: f32, out: &mut impl Sink) -> f32 {
+    let light_bits = if scene.wave.bounce == 0 {
+        scene.wave.light_bits
+    } else if scene.wave.bounce == 1 {
+        scene.job.tuning[2] as u32
+    } else {
+        0
+    };
+    let teaching = scene.wave.pilot_pixels != 0;
+    let batch_bits = if teaching { 0 } else { light_bits.min(TICKET_BITS) };
+    let receiver = Receiver::new(vertex.surface);
+    let sequence = vertex.random.sobol(CAMERA_DIMENSIONS + scene.wave.bounce * PAIRS_PER_BOUNCE + LIGHT_PAIR);
+    let start =
+        Ticket { value: 0, entropy: 0, link: scene.job.light_root, correction: cell.correction, probability: 1.0 };
+    let mut tickets = [start; MAX_TICKETS];
+    let mut second_coordinates = [0_u32; MAX_TICKETS];
+    let mut first_child_probability = 0.0_f32;
+    for batch in 0..1_u32 << (light_bits - batch_bits) {
+        for index in 0..1_u32 << batch_bits {
+            let point = sequence.stratum(batch << batch_bits | index, light_bits);
+            tickets[index as usize] =
+                Ticket { value: point[0], entropy: mix_bits(point[0] ^ point[1].rotate_left(16)), ..start };
+            second_coordinates[index as usize] = point[1];
+        }
+        let descent = descend(scene, &receiver, &mut tickets, 1 << batch_bits);
+        first_child_probability = descent.first_child_probability;
+        for index in 0..1_u32 << batch_bits {
+            let ticket = tickets[index as usize];
+            let point = unit_point(ticket.value, second_coordinates[index as usize]);
+            let sample = scene.pieces.at(ticket.link & !PIECE_LINK).sample(scene, vertex.surface, point);
+            let reflected = reflect_light(vertex.surface, sample);
+            let probability = max(ticket.probability, TINY);
+            if teaching {
+                let lesson = Lesson {
+                    cell: cell.key,
+                    turns: descent.turns,
+                    estimate: reflected.value.length() / probability,
+                    bsdf_share: power_heuristic(reflected.bsdf_density, 2.0 * probability * sample.density),
+                    trail: descent.trail,
+                    padding: [0, 0],
+                };
+                out.teach(shadow_ray(vertex, sample, reflected.value).ray, lesson);
+            } else {
+                let rate = (1_u32 << light_bits) as f32 * probability;
+                let weight = power_heuristic(rate * sample.density, bsdf_rate * reflected.bsdf_density);
+                connect_light(vertex, sample, reflected.value * (weight / rate), out);
+            }
+        }
+    }
+    first_child_probability
 }
 
 /// The chance of each BSDF sample. It does not depend on the direction, so MIS can allow for it.
@@ -98,7 +136,13 @@ pub fn adaptive_density(scene: &Scene, vertex: &Vertex, found: EmitterHit) -> f3
     }
     let cell = find_cell(scene, cell_key(scene, vertex.surface));
     let receiver = Receiver::new(vertex.surface);
-    let light_rate = if vertex.bounce == 0 { (1_u32 << scene.wave.light_bits) as f32 } else { 1.0 };
+    let light_rate = if vertex.bounce == 0 {
+        (1_u32 << scene.wave.light_bits) as f32
+    } else if vertex.bounce == 1 {
+        (1_u32 << scene.job.tuning[2] as u32) as f32
+    } else {
+        1.0
+    };
     light_rate
         * route_probability(scene, &receiver, cell.correction, route)
         * place.concentration

@@ -123,7 +123,7 @@ impl Receiver {
             let cosine_squared = min(square(half_height) * inverse_sum, 1.0);
             let widening = variance * square(inverse_centre) * inverse_sum;
             let width = min(widening.mul_add(0.5, square(self.alpha)), 1.0);
-            let cosine = 0.5 * receiver_height * inverse_squared * distance_squared.sqrt();
+            let cosine = min(0.5 * receiver_height * inverse_centre, 1.0);
             let lobe = square(cosine_squared.mul_add(width - 1.0, 1.0) + 1.0e-7)
                 * cosine.mul_add(2.0 - self.alpha, self.alpha);
             reflectance = (2.0 * self.specular * width / lobe).mul_add(receiver_height, reflectance);

@@ -4,7 +4,6 @@ use crate::builtin::{max, min};
 use crate::light::cluster::Receiver;
 use crate::light::piece::Route;
 use crate::math::small_integer;
-use crate::random::mix_bits;
 use crate::scene::{NONE, Scene};
 
 /// The children of a node.
@@ -17,20 +16,25 @@ pub const LEARNED_DEPTH: usize = 6;
 pub const PIECE_LINK: u32 = 1 << 31;
 /// Every probability at a node is a whole number of parts of this, and at least one, so no light is ever missed.
 const PARTS: f32 = 65_536.0;
-/// The levels at which a vertex remembers its last node for its next ticket. Deeper levels share the last entry.
-const REMEMBERED: usize = 4;
+/// The base-2 logarithm of [`MAX_TICKETS`].
+pub const TICKET_BITS: u32 = 3;
+/// The most tickets that descend together.
+pub const MAX_TICKETS: usize = 1 << TICKET_BITS;
 
-/// The importances of a node's children, times the learned correction with this index. Empty slots get zero, and
-/// others more.
-pub fn weigh_children(scene: &Scene, receiver: &Receiver, node: u32, correction: u32) -> [f32; TREE_WIDTH] {
+/// The importances of the children of the node at `link`, times the learned correction with this index. Empty slots
+/// get zero, and others more.
+pub fn weigh_children(scene: &Scene, receiver: &Receiver, link: u32, correction: u32) -> [f32; TREE_WIDTH] {
     let factors = scene.corrections.at(correction).factors;
     let mut weights = [0.0_f32; TREE_WIDTH];
-    for child in 0..TREE_WIDTH {
-        let cluster = scene.clusters.at(node * TREE_WIDTH as u32 + child as u32);
-        if cluster.flux == 0.0 {
-            break;
+    // Four at a time, so that a GPU overlaps their loads.
+    for group in 0..=(link & 15) >> 2_u32 {
+        for member in 0..4_u32 {
+            let child = 4 * group + member;
+            let cluster = scene.clusters.at(link & !15 | child);
+            let weight =
+                bounded_weight(receiver.importance(cluster, receiver.specular > 0.0) * factors[child as usize]);
+            weights[child as usize] = if cluster.flux == 0.0 { 0.0 } else { weight };
         }
-        weights[child] = bounded_weight(receiver.importance(cluster, receiver.specular > 0.0) * factors[child]);
     }
     weights
 }
@@ -159,83 +163,87 @@ fn short_quotient(dividend: u32, divisor: u32) -> u32 {
     estimate.wrapping_sub(remainder >> 31_u32)
 }
 
-/// Where a ticket ended.
+/// A ticket on its way down the tree.
 #[derive(Clone, Copy, Debug)]
-pub struct Pick {
-    /// The index of the piece.
-    pub piece: u32,
-    /// The probability of ending there.
+pub struct Ticket {
+    /// Uniform over 32 bits, at every level.
+    pub value: u32,
+    /// Supplies the low bits that each level uses up.
+    pub entropy: u32,
+    /// Where it is: in the end, a piece.
+    pub link: u32,
+    /// The learned correction there.
+    pub correction: u32,
+    /// The probability of getting there.
     pub probability: f32,
-    /// What is left of the ticket, uniform again.
-    pub ticket: u32,
-    /// The children taken at the first eight levels, as in [`Route`].
+}
+
+/// What a descent has seen on its way.
+#[derive(Clone, Copy, Debug)]
+pub struct Descent {
+    /// The probability of the root's first child.
+    pub first_child_probability: f32,
+    /// For a pilot's lone ticket, the children that it took, as in [`Route`].
     pub turns: u32,
-    /// For the pilot: at each level, the probability of reaching the node over the sum of its weights.
+    /// For a pilot's lone ticket, at each level the probability of its node over the sum of that node's weights.
     pub trail: [f32; LEARNED_DEPTH],
 }
 
-/// The light tree as one receiver sees it.
-#[derive(Clone, Copy, Debug)]
-pub struct TreeView {
-    receiver: Receiver,
-    root_correction: u32,
-    nodes: [u32; REMEMBERED],
-    shares: [Shares; REMEMBERED],
-}
-
-impl TreeView {
-    /// The view from `receiver`, under the learned correction of its cell.
-    #[inline]
-    pub fn new(receiver: Receiver, root_correction: u32) -> Self {
-        let unknown = Shares { sums: [0.0; TREE_WIDTH] };
-        Self { receiver, root_correction, nodes: [NONE; REMEMBERED], shares: [unknown; REMEMBERED] }
-    }
-
-    /// Follows a uniform `ticket` to a piece, keeping its stratification. `entropy` supplies its lower bits.
-    #[inline]
-    pub fn pick(&mut self, scene: &Scene, ticket: u32, entropy: u32) -> Pick {
-        let mut pick = Pick { piece: 0, probability: 1.0, ticket, turns: 0, trail: [0.0; LEARNED_DEPTH] };
-        let mut link = scene.job.light_root;
-        let mut correction = self.root_correction;
-        for level in 0..TREE_DEPTH {
-            let entry = (level as usize).min(REMEMBERED - 1);
-            if self.nodes[entry] != link {
-                self.nodes[entry] = link;
-                self.shares[entry] = Shares::new(weigh_children(scene, &self.receiver, link >> 4_u32, correction));
+/// Takes the first `count` tickets from the root to their pieces, keeping their stratification.
+///
+/// They go down level by level, so that their long chains of arithmetic overlap, and a ticket that is in the same node
+/// as the one before it reuses that node's weights.
+#[inline(always)]
+pub fn descend(scene: &Scene, receiver: &Receiver, tickets: &mut [Ticket; MAX_TICKETS], count: u32) -> Descent {
+    let mut descent = Descent { first_child_probability: 0.0, turns: 0, trail: [0.0; LEARNED_DEPTH] };
+    let mut weighed = NONE;
+    let mut shares = Shares { sums: [0.0; TREE_WIDTH] };
+    for level in 0..TREE_DEPTH {
+        let mut arrived = true;
+        for index in 0..count {
+            let ticket = tickets[index as usize];
+            if ticket.link >= PIECE_LINK {
+                continue;
             }
-            let share = self.shares[entry].owner(link, (pick.ticket >> 16_u32) as i32 as f32);
+            if ticket.link != weighed {
+                weighed = ticket.link;
+                shares = Shares::new(weigh_children(scene, receiver, ticket.link, ticket.correction));
+            }
+            let share = shares.owner(ticket.link, (ticket.value >> 16_u32) as i32 as f32);
             let child = small_integer(share.child);
             if scene.wave.pilot_pixels != 0 && (level as usize) < LEARNED_DEPTH {
-                pick.trail[level as usize] = pick.probability / self.shares[entry].total();
-                pick.turns |= child << (4 * level);
+                descent.trail[level as usize] = ticket.probability / shares.total();
+                descent.turns |= child << (4 * level);
             }
-            pick.probability *= (share.end - share.start) * (1.0 / PARTS);
-            pick.ticket = share.stretch(pick.ticket, mix_bits(entropy.wrapping_add(level)));
-            link = scene.cluster_links.at(link & !15 | child);
-            if link >= PIECE_LINK {
-                break;
+            let link = scene.cluster_links.at(ticket.link & !15 | child);
+            let mut correction = 0_u32;
+            if link < PIECE_LINK && ticket.correction != 0 {
+                correction = child_correction(scene, ticket.correction, child);
             }
-            correction = child_correction(scene, correction, child);
+            let entropy = ticket.entropy.wrapping_mul(0x2c92_77b5).wrapping_add(0xac56_4b05);
+            let probability = ticket.probability * (share.end - share.start) * (1.0 / PARTS);
+            tickets[index as usize] =
+                Ticket { value: share.stretch(ticket.value, entropy), entropy, link, correction, probability };
+            arrived &= link >= PIECE_LINK;
         }
-        pick.piece = link & !PIECE_LINK;
-        pick
+        if level == 0 {
+            descent.first_child_probability = shares.ruler(weighed).end(0.0, shares.sums[0]) * (1.0 / PARTS);
+        }
+        if arrived {
+            break;
+        }
     }
-
-    /// The probability of the root's first child, once a ticket has been followed.
-    #[inline]
-    pub fn first_child_probability(&self, scene: &Scene) -> f32 {
-        self.shares[0].ruler(scene.job.light_root).end(0.0, self.shares[0].sums[0]) * (1.0 / PARTS)
-    }
+    descent
 }
 
-/// The probability with which [`TreeView::pick`] takes `route`.
+/// The probability with which a ticket takes `route`.
 pub fn route_probability(scene: &Scene, receiver: &Receiver, root_correction: u32, route: Route) -> f32 {
     let mut probability = 1.0_f32;
     let mut link = scene.job.light_root;
     let mut correction = root_correction;
     for level in 0..TREE_DEPTH {
         let child = route.turn(level);
-        probability *= Shares::new(weigh_children(scene, receiver, link >> 4_u32, correction)).probability(link, child);
+        probability *= Shares::new(weigh_children(scene, receiver, link, correction)).probability(link, child);
         link = scene.cluster_links.at(link & !15 | child);
         if link >= PIECE_LINK {
             break;

@@ -1,6 +1,6 @@
 use core::arch::x86_64::*;
 
-use fearless_simd::{Avx512, Level, SimdInto, f32x16, i32x16, mask32x16, u32x16};
+use fearless_simd::{Avx512, Level, SimdBase, SimdInto, f32x16, i32x16, mask32x16, u32x16};
 
 use super::{Rows, plain_numbers};
 
@@ -67,8 +67,10 @@ pub fn permute(values: Unsigned, indices: Unsigned) -> Unsigned {
 
 #[inline(always)]
 pub fn column(rows: &Rows<Unsigned>, index: usize) -> Unsigned {
-    // SAFETY: the level is supported, and `Rows` keeps the column in bounds for every start.
-    unsafe { _mm512_i32gather_epi32::<4>(rows.starts.into(), rows.columns(index, 1).cast()) }.simd_into(token())
+    // Sixteen loads beat the gather instruction on Zen.
+    let base = rows.columns(index, 1);
+    // SAFETY: `Rows` keeps the column in bounds for every start.
+    Unsigned::from_fn(token(), |lane| unsafe { base.add(rows.starts[lane] as usize).read() })
 }
 
 #[inline(always)]

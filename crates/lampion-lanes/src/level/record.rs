@@ -100,7 +100,8 @@ pub trait Words: Select + Pod {
             for (column, read) in columns.iter_mut().zip(arch::four_columns(&rows, 0)) {
                 column.0 = read;
             }
-        } else if let Some(rows) = Rows::clamped(words, starts.0, Self::WORDS) {
+        } else if let Some(mut rows) = Rows::clamped(words, starts.0, Self::WORDS) {
+            rows.spill();
             for (index, column) in columns.iter_mut().enumerate() {
                 column.0 = arch::column(&rows, index);
             }

@@ -21,6 +21,10 @@ impl Symmetric {
         Self { diagonal: v * v, mixed: v * v.yzx() }
     }
 
+    fn sum_of_outers(vectors: [Vec3; 2], weight: f32) -> Self {
+        vectors.into_iter().fold(Self::default(), |sum, vector| sum.plus(Self::outer(vector.into()), weight))
+    }
+
     fn isotropic(value: f32) -> Self {
         Self { diagonal: Vec3A::splat(value), mixed: Vec3A::ZERO }
     }
@@ -52,16 +56,13 @@ pub(super) struct Moments {
 }
 
 impl Moments {
-    /// A flat light that fills the parallelogram with these `sides`.
-    pub fn patch(centre: Vec3, sides: [Vec3; 2], normal: Vec3, flux: f32, two_sided: bool) -> Self {
-        let spread = sides
-            .into_iter()
-            .fold(Symmetric::default(), |sum, side| sum.plus(Symmetric::outer(side.into()), 1.0 / 12.0));
+    /// A light that fills the parallelogram with these `sides`, half of it with each of the `normals`.
+    pub fn patch(centre: Vec3, sides: [Vec3; 2], normals: [Vec3; 2], flux: f32, two_sided: bool) -> Self {
         Self {
             centre: centre.into(),
-            normal: if two_sided { Vec3A::ZERO } else { normal.into() },
-            spread,
-            normal_spread: Symmetric::outer(normal.into()),
+            normal: if two_sided { Vec3A::ZERO } else { (0.5 * (normals[0] + normals[1])).into() },
+            spread: Symmetric::sum_of_outers(sides, 1.0 / 12.0),
+            normal_spread: Symmetric::sum_of_outers(normals, 0.5),
             flux: usable(if two_sided { 2.0 * flux } else { flux }),
             ..Self::default()
         }
@@ -71,14 +72,14 @@ impl Moments {
     pub fn punctual(light: &PunctualLight, intensity: f32, middle: Vec3, far: f32) -> Self {
         let (position, direction) = (from_kernel(light.position), from_kernel(light.direction));
         if light.is_sun != 0 {
-            Self::patch(middle - far * direction, [Vec3::ZERO; 2], direction, intensity * far * far, false)
+            Self::patch(middle - far * direction, [Vec3::ZERO; 2], [direction; 2], intensity * far * far, false)
         } else if light.cone_scale > 0.0 {
             // A cosine lobe is too wide for most spots. The cone's sine errs as much inside it as outside.
             let outer_cosine = (-light.cone_offset / light.cone_scale).max(0.0);
             Self::patch(
                 position,
                 [Vec3::ZERO; 2],
-                direction,
+                [direction; 2],
                 intensity * (1.0 - outer_cosine * outer_cosine).max(0.01).sqrt(),
                 false,
             )

@@ -125,7 +125,8 @@ struct Source {
     kind: u32,
     corner: Vec3,
     edges: [Vec3; 3],
-    area_normal: Vec3,
+    /// Those of its two halves, with their areas as lengths.
+    area_normals: [Vec3; 2],
     glow: Glow,
     /// The emission texture, and where in it, in texels, lie the corners `a` to `d`.
     texture: Option<(Texture, [Vec2; 4])>,
@@ -141,7 +142,7 @@ impl Source {
                 kind: PIECE_OF_TRIANGLE,
                 corner: quad.corner,
                 edges,
-                area_normal: quad.area_normal(half),
+                area_normals: [0.5 * quad.area_normal(half); 2],
                 glow,
                 texture: texture_chart(view, glow),
             }
@@ -150,7 +151,7 @@ impl Source {
         if let Some(other) = second.take_if(|other| first.matches(other)) {
             first.kind = PIECE_OF_QUAD;
             first.edges = quad.edges;
-            first.area_normal += other.area_normal;
+            first.area_normals = [0, 1].map(|half| quad.area_normal(half));
             if let (Some((_, chart)), Some((_, other_chart))) = (&mut first.texture, other.texture) {
                 chart[3] = other_chart[2];
             }
@@ -164,8 +165,8 @@ impl Source {
             .zip(second.texture)
             .is_none_or(|((_, one), (_, other))| one[0] == other[0] && one[2] == other[1]);
         seamless
-            && (self.area_normal - second.area_normal).length_squared()
-                < 0.1 * (self.area_normal + second.area_normal).length_squared()
+            && (self.area_normals[0] - second.area_normals[0]).length_squared()
+                < 0.1 * (self.area_normals[0] + second.area_normals[0]).length_squared()
     }
 
     /// The weights of the corners `b`, `c` and `d` at `(s, t)`.
@@ -230,12 +231,12 @@ impl Source {
             middle.x += size.x * size.x / (12.0 * middle.x);
         }
         let side = |axis: Vec2| self.offset(middle + 0.5 * size * axis) - self.offset(middle - 0.5 * size * axis);
-        let area = self.area_normal.length();
-        let normal = self.area_normal.normalize_or_zero();
+        let area = self.area_normals[0].length() + self.area_normals[1].length();
+        let normals = self.area_normals.map(Vec3::normalize_or_zero);
         Moments::patch(
             self.corner + self.offset(middle),
             [side(Vec2::X), side(Vec2::Y)],
-            normal,
+            normals,
             radiance * area * share,
             self.glow.two_sided(),
         )

@@ -83,7 +83,7 @@ impl LightTree {
         let mut leaves = Pieces::new(scene, &scene.view(&features, &job, &wave), scale);
 
         // Near lights, suns and the environment each start as a group of their own.
-        let far = 1000.0 * size;
+        let far = 200.0 * size;
         let mut ends = Vec::new();
         for is_sun in [0, 1] {
             for (index, light) in
