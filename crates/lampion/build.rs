@@ -14,6 +14,7 @@ const ROOTS: &[&str] = &[
     "scatter",
     "trace",
     "resolve_sample",
+    "sample_weight",
     "PixelSums",
     "Crossing",
     "Hit",

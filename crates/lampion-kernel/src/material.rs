@@ -24,6 +24,16 @@ pub const MATERIAL_EMISSION_MAPPED: u32 = 32;
 pub const MATERIAL_ALPHA_MASK: u32 = 64;
 /// [`Reflection::flags`]: it exists with probability alpha.
 pub const MATERIAL_ALPHA_BLEND: u32 = 128;
+/// [`Reflection::flags`]: it is shaded by its [`crate::layered::Layers`], and these factors only stand in for them.
+pub const MATERIAL_LAYERED: u32 = 256;
+/// [`Reflection::flags`]: its layers have textures of their own.
+pub const MATERIAL_LAYERS_MAPPED: u32 = 512;
+/// [`Reflection::flags`]: it bounds a volume that absorbs.
+pub const MATERIAL_ABSORBS: u32 = 1024;
+/// [`Reflection::flags`]: its back reflects nothing.
+pub const MATERIAL_BLACK_BACK: u32 = 2048;
+/// [`Reflection::flags`]: vertex colours multiply what it emits.
+pub const MATERIAL_UNLIT: u32 = 4096;
 
 /// glTF's metallic-roughness material, in parts that are loaded separately.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
@@ -51,8 +61,8 @@ pub struct Reflection {
     pub specular: f32,
     /// `MATERIAL_*` bits.
     pub flags: u32,
-    /// Fills the record to a multiple of 16 bytes.
-    pub padding: u32,
+    /// Its index in [`Scene::layers`], if it is layered.
+    pub layers: u32,
 }
 
 /// The indices of a material's textures, each of which may be [`crate::scene::NONE`], and their settings.
@@ -100,9 +110,13 @@ pub fn coverage(scene: &Scene, hit: Hit) -> f32 {
 #[inline]
 pub fn emission_factor(scene: &Scene, flags: u32, hit: Hit) -> Rgb {
     let mut factor = Rgb::ONE;
-    if scene.features.attributes != 0 && flags & MATERIAL_EMISSION_MAPPED != 0 {
+    if scene.features.attributes != 0 && flags & (MATERIAL_EMISSION_MAPPED | MATERIAL_UNLIT) != 0 {
         let texture = scene.materials.at(scene.quads.at(hit.triangle >> 1_u32).material).emission.texture;
-        factor = texture_value(scene, texture, interpolator_at(scene, hit)).xyz;
+        let point = interpolator_at(scene, hit);
+        factor = texture_value(scene, texture, point).xyz;
+        if flags & MATERIAL_UNLIT != 0 {
+            factor = factor * point.color(scene).xyz;
+        }
     }
     factor
 }

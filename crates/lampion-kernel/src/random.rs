@@ -7,6 +7,10 @@ use crate::vector::{Vec2, vec2};
 pub const PICTURE_STREAM: u32 = 0;
 /// The stream of the pilot's paths.
 pub const PILOT_STREAM: u32 = 1;
+/// The stream of points on the lens.
+pub const LENS_STREAM: u32 = 2;
+/// The stream that picks a punctual light beyond a transmitting surface.
+pub const THROUGH_STREAM: u32 = 3;
 
 /// The dimensions of the position in the pixel, which come before those of the bounces.
 pub const CAMERA_DIMENSIONS: u32 = 2;

@@ -5,14 +5,17 @@ use bytemuck::{Pod, Zeroable};
 use crate::builtin::Buffer;
 use crate::camera::Camera;
 use crate::geometry::{Attribute, Corners, Instance, Quad};
+use crate::layered::Layers;
 use crate::light::cluster::Cluster;
 use crate::light::emitter::Emitter;
+use crate::light::environment::EnvironmentMap;
 use crate::light::learned::{Cell, Correction};
 use crate::light::piece::{Piece, PieceGrid, Route};
 use crate::light::power::PowerGuide;
 use crate::light::punctual::PunctualLight;
 use crate::ltc_table::LtcAlbedo;
 use crate::material::Material;
+use crate::optics::{FilterSpan, ThinLens};
 use crate::polygon::Ltc;
 use crate::texture::Texture;
 use crate::vector::Rgb;
@@ -41,6 +44,14 @@ pub struct Features {
     pub alpha: u32,
     /// Whether any mesh has vertex attributes, or any material a texture.
     pub attributes: u32,
+    /// Whether any material is layered.
+    pub layers: u32,
+    /// Whether any material absorbs behind its surface, or has a black back.
+    pub interiors: u32,
+    /// Whether the environment is a map.
+    pub environment_map: u32,
+    /// Whether there is a lens, or a filter other than the one-pixel box.
+    pub optics: u32,
 }
 
 /// What stays the same throughout a render.
@@ -49,7 +60,11 @@ pub struct Features {
 pub struct Job {
     /// The source of rays.
     pub camera: Camera,
-    /// The radiance of the constant environment.
+    /// The camera's lens, under [`Features::optics`].
+    pub lens: ThinLens,
+    /// The map, under [`Features::environment_map`].
+    pub environment_map: EnvironmentMap,
+    /// The radiance of the constant environment, or the factor on the map's texels.
     pub environment: Rgb,
     /// How far light travels between surfaces.
     pub secondary_range: f32,
@@ -118,10 +133,16 @@ pub struct Scene<'a> {
     pub attributes: Buffer<'a, Attribute>,
     /// The quads' materials.
     pub materials: Buffer<'a, Material>,
+    /// What layered materials add to them.
+    pub layers: Buffer<'a, Layers>,
     /// The materials' textures.
     pub textures: Buffer<'a, Texture>,
     /// RGBA texels of all images, with red in the low byte.
     pub texels: Buffer<'a, u32>,
+    /// The environment map and its distribution; see [`crate::light::environment`].
+    pub environment_words: Buffer<'a, u32>,
+    /// The pixel filter, under [`Features::optics`].
+    pub filter_spans: Buffer<'a, FilterSpan>,
     /// Punctual lights.
     pub lights: Buffer<'a, PunctualLight>,
     /// Emissive triangles, for samplers 1 to 3.

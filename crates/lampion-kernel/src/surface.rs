@@ -4,7 +4,7 @@ use crate::attributes::Interpolator;
 use crate::bsdf::Bsdf;
 use crate::builtin::min;
 use crate::geometry::{HAS_NORMALS, HAS_TANGENTS, Hit, Quad, clearance, inside_triangle};
-use crate::material::{MATERIAL_MAPPED, Maps, Reflection};
+use crate::material::{MATERIAL_MAPPED, Reflection};
 use crate::math::TINY;
 use crate::scene::{NONE, Scene};
 use crate::texture::texture_value;
@@ -89,7 +89,34 @@ impl Surface {
 #[inline(never)]
 fn apply_attributes(scene: &Scene, quad: Quad, hit: Hit, front: Vec3, reflection: &mut Reflection) -> Vec3 {
     let point = Interpolator::new(scene, quad.corners, hit.triangle, hit.barycentric);
-    reflection.base_color = reflection.base_color * point.color(scene).xyz;
+    *reflection = textured_reflection(scene, quad.material, point, *reflection);
+    let mut normal = smooth_normal(scene, hit, point, front);
+    if reflection.flags & MATERIAL_MAPPED != 0 {
+        let maps = scene.materials.at(quad.material).maps;
+        if maps.normal != NONE {
+            normal = mapped_normal(scene, quad, hit, point, maps.normal, maps.normal_scale, normal);
+        }
+    }
+    normal
+}
+
+/// The `factors` of the material with this index, times the vertex colour and the textures at `point`.
+#[inline]
+pub fn textured_reflection(scene: &Scene, material: u32, point: Interpolator, factors: Reflection) -> Reflection {
+    let mut reflection = Reflection { base_color: factors.base_color * point.color(scene).xyz, ..factors };
+    if reflection.flags & MATERIAL_MAPPED != 0 {
+        let maps = scene.materials.at(material).maps;
+        reflection.base_color = reflection.base_color * texture_value(scene, maps.base_color, point).xyz;
+        let texel = texture_value(scene, maps.metallic_roughness, point).xyz;
+        reflection.roughness *= texel.y;
+        reflection.metallic = min(reflection.metallic * texel.z, 1.0);
+    }
+    reflection
+}
+
+/// The interpolated unit normal on the side of the triangle's own, `front`.
+#[inline]
+pub fn smooth_normal(scene: &Scene, hit: Hit, point: Interpolator, front: Vec3) -> Vec3 {
     let mut normal = front;
     if point.has(HAS_NORMALS) {
         let mut smooth = point.attribute(scene, HAS_NORMALS).xyz;
@@ -98,21 +125,26 @@ fn apply_attributes(scene: &Scene, quad: Quad, hit: Hit, front: Vec3, reflection
         }
         normal = unit_or(if smooth.dot(front) < 0.0 { -smooth } else { smooth }, front);
     }
-    if reflection.flags & MATERIAL_MAPPED != 0 {
-        let maps = scene.materials.at(quad.material).maps;
-        reflection.base_color = reflection.base_color * texture_value(scene, maps.base_color, point).xyz;
-        let factors = texture_value(scene, maps.metallic_roughness, point).xyz;
-        reflection.roughness *= factors.y;
-        reflection.metallic = min(reflection.metallic * factors.z, 1.0);
-        if maps.normal != NONE {
-            normal = mapped_normal(scene, quad, hit, point, maps, normal);
-        }
-    }
     normal
 }
 
-/// `normal` turned by the normal map.
-fn mapped_normal(scene: &Scene, quad: Quad, hit: Hit, point: Interpolator, maps: Maps, normal: Vec3) -> Vec3 {
+/// `normal` turned by the normal map with this index, whose x and y are multiplied by `scale`.
+pub fn mapped_normal(
+    scene: &Scene,
+    quad: Quad,
+    hit: Hit,
+    point: Interpolator,
+    map: u32,
+    scale: f32,
+    normal: Vec3,
+) -> Vec3 {
+    let unit = tangent_frame(scene, quad, hit, point, scene.textures.at(map).uv_set, normal);
+    let frame = Frame { tangent: unit.tangent * scale, bitangent: unit.bitangent * scale, normal };
+    unit_or(frame.to_world(texture_value(scene, map, point).xyz.mul_add(2.0, -Vec3::ONE)), normal)
+}
+
+/// The mesh's tangent space around `normal`, which may be left-handed. Where it has none, the first two axes are zero.
+pub fn tangent_frame(scene: &Scene, quad: Quad, hit: Hit, point: Interpolator, uv_set: u32, normal: Vec3) -> Frame {
     let triangle = quad.half(hit.triangle & 1 != 0);
     let mut tangent = triangle.b - triangle.a;
     let mut handedness = 1.0_f32;
@@ -122,7 +154,7 @@ fn mapped_normal(scene: &Scene, quad: Quad, hit: Hit, point: Interpolator, maps:
         handedness = handedness.copysign(stored.w);
     } else {
         // The direction of growing u. The map's y points up the image, against v.
-        let uvs = point.corner_uvs(scene, scene.textures.at(maps.normal).uv_set);
+        let uvs = point.corner_uvs(scene, uv_set);
         let first = uvs[1] - uvs[0];
         let second = uvs[2] - uvs[0];
         handedness = handedness.copysign(second.cross(first));
@@ -133,15 +165,11 @@ fn mapped_normal(scene: &Scene, quad: Quad, hit: Hit, point: Interpolator, maps:
         handedness *= scene.instances.at(hit.instance).handedness;
     }
     let across = unit_or(normal.mul_add(-normal.dot(tangent), tangent), Vec3::ZERO);
-    let frame = Frame {
-        tangent: across * maps.normal_scale,
-        bitangent: normal.cross(across) * (handedness * maps.normal_scale),
-        normal,
-    };
-    unit_or(frame.to_world(texture_value(scene, maps.normal, point).xyz.mul_add(2.0, -Vec3::ONE)), normal)
+    Frame { tangent: across, bitangent: normal.cross(across) * handedness, normal }
 }
 
+/// The unit vector along `vector`, or `fallback` if it has no direction.
 #[inline]
-fn unit_or(vector: Vec3, fallback: Vec3) -> Vec3 {
+pub fn unit_or(vector: Vec3, fallback: Vec3) -> Vec3 {
     if vector.dot(vector) > TINY { vector.normalize() } else { fallback }
 }

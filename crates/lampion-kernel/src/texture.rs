@@ -15,6 +15,13 @@ pub const WRAP_MIRROR: u32 = 1;
 /// [`Texture::wrap`]: the edge texel goes on.
 pub const WRAP_CLAMP: u32 = 2;
 
+/// [`Texture::encoding`]: four linear bytes.
+pub const TEXELS_LINEAR: u32 = 0;
+/// [`Texture::encoding`]: three sRGB bytes and linear alpha.
+pub const TEXELS_SRGB: u32 = 1;
+/// [`Texture::encoding`]: see [`shared_exponent_color`].
+pub const TEXELS_SHARED_EXPONENT: u32 = 2;
+
 /// An image and the way it lies on a surface.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -31,10 +38,12 @@ pub struct Texture {
     pub wrap: [u32; 2],
     /// 1 to take the nearest texel, 0 to interpolate.
     pub nearest: u32,
-    /// 1 if red, green and blue are sRGB, 0 if linear.
-    pub srgb: u32,
+    /// A `TEXELS_*` value.
+    pub encoding: u32,
+    /// Multiplies texels that share an exponent, which are then capped at 1.
+    pub scale: f32,
     /// Fills the record to a multiple of 16 bytes.
-    pub padding: [u32; 2],
+    pub padding: u32,
 }
 
 impl Texture {
@@ -54,9 +63,12 @@ impl Texture {
     /// The linear value of a texel.
     #[inline]
     pub fn decode(self, texel: u32) -> Attribute {
+        if self.encoding == TEXELS_SHARED_EXPONENT {
+            return Attribute { xyz: (shared_exponent_color(texel) * self.scale).min(Vec3::ONE), w: 1.0 };
+        }
         let stored = vec3(unit_byte(texel), unit_byte(texel >> 8_u32), unit_byte(texel >> 16_u32));
         let mut xyz = stored;
-        if self.srgb != 0 {
+        if self.encoding == TEXELS_SRGB {
             xyz = vec3(srgb_to_linear(stored.x), srgb_to_linear(stored.y), srgb_to_linear(stored.z));
         }
         Attribute { xyz, w: unit_byte(texel >> 24_u32) }
@@ -71,7 +83,7 @@ impl Texture {
         for tap in 0..4_u32 {
             let step = vec2((tap & 1) as f32, (tap >> 1_u32) as f32);
             let value = self.decode(scene.texels.at(self.texel_index(corner.x + step.x, corner.y + step.y)));
-            let weight = lerp(1.0 - step.x, step.x, fraction.x) * lerp(1.0 - step.y, step.y, fraction.y);
+            let weight = tap_weight(step, fraction);
             sum = Attribute { xyz: value.xyz.mul_add(weight, sum.xyz), w: value.w.mul_add(weight, sum.w) };
         }
         // The weights' sum can round below one, which must not fail an alpha cutoff of one.
@@ -87,6 +99,20 @@ pub fn texture_value(scene: &Scene, index: u32, point: Interpolator) -> Attribut
     }
     let texture = scene.textures.at(index);
     texture.filter(scene, texture.position(point.uv(scene, texture.uv_set)))
+}
+
+/// The bilinear weight, at `fraction` of the way across four texels, of the one that lies at `step` from the first.
+#[inline]
+pub fn tap_weight(step: Vec2, fraction: Vec2) -> f32 {
+    lerp(1.0 - step.x, step.x, fraction.x) * lerp(1.0 - step.y, step.y, fraction.y)
+}
+
+/// A colour below 1, from three 9-bit mantissas and a 5-bit exponent (after Ward 1991, "Real Pixels").
+#[inline]
+pub fn shared_exponent_color(texel: u32) -> Vec3 {
+    let unit = f32::from_bits(((texel >> 27_u32) + (127 - 31 - 9)) << 23_u32);
+    vec3((texel & 511) as i32 as f32, (texel >> 9_u32 & 511) as i32 as f32, (texel >> 18_u32 & 511) as i32 as f32)
+        * unit
 }
 
 #[inline]

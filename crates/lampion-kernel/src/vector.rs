@@ -144,7 +144,7 @@ impl Vec3 {
 }
 
 /// An orthonormal, right-handed basis. Local directions have `normal` as their z axis.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Frame {
     /// The local x axis.
     pub tangent: Vec3,

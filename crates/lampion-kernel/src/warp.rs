@@ -22,6 +22,15 @@ pub fn cosine_hemisphere(point: Vec2) -> Vec3 {
     vec3(disk.x, disk.y, safe_sqrt(1.0 - disk.dot(disk)))
 }
 
+/// A uniform direction above the xy plane.
+#[inline]
+pub fn uniform_hemisphere(point: Vec2) -> Vec3 {
+    let disk = concentric_disk(point);
+    let depth = disk.dot(disk);
+    let rim = disk * safe_sqrt(2.0 - depth);
+    vec3(rim.x, rim.y, 1.0 - depth)
+}
+
 /// Barycentrics that are uniform over a triangle.
 #[inline]
 pub fn uniform_triangle(point: Vec2) -> Vec2 {

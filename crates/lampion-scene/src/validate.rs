@@ -53,10 +53,17 @@ impl Scene {
     }
 }
 
+impl EnvironmentMap {
+    /// Checks its image and its rotation.
+    pub fn validate(&self) -> Result<(), SceneError> {
+        check_environment_map(self).within("the environment map").map_err(SceneError::Invalid)
+    }
+}
+
 impl Filter {
-    /// Checks that its parameters are in range.
-    pub fn validate(self) -> Result<(), SceneError> {
-        check_filter(self).map_err(SceneError::Invalid)
+    /// Names the first parameter that is out of range.
+    pub fn validate(self) -> Result<(), String> {
+        check_filter(self)
     }
 }
 

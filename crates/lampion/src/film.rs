@@ -5,8 +5,8 @@ use std::ops::{AddAssign, Range};
 use std::time::Duration;
 
 use glam::{DVec3, Vec3};
-use lampion_kernel::path::{LAYERS, PixelSums, resolve_sample};
-use lampion_kernel::scene::Wave;
+use lampion_kernel::path::{LAYERS, PixelSums, resolve_sample, sample_weight};
+use lampion_kernel::scene::Scene;
 use lampion_kernel::vector::Rgb;
 use lampion_scene::prepare::from_kernel;
 
@@ -152,12 +152,13 @@ pub(crate) fn add_sums(totals: &mut PixelTotals, sums: &PixelSums) {
     }
 }
 
-/// Adds the samples of `wave` to the totals of their pixels, and returns how many were invalid.
-pub(crate) fn add_deposits(totals: &mut [PixelTotals], wave: Wave, deposits: &[Rgb]) -> u64 {
+/// Adds the samples of the scene's wave to the totals of their pixels, and returns how many were invalid.
+pub(crate) fn add_deposits(totals: &mut [PixelTotals], scene: &Scene, deposits: &[Rgb]) -> u64 {
     /// The samples that are summed in `f32`.
     const RUN: usize = 16;
+    let wave = scene.wave;
     let per_sample = wave.deposits_per_sample() as usize;
-    let mut invalid_samples = 0;
+    let (mut index, mut invalid_samples) = (0, 0);
     for (pixel, deposits) in totals.iter_mut().zip(deposits.chunks_exact(per_sample << wave.sample_bits)) {
         for run in deposits.chunks(RUN * per_sample) {
             let mut sums = PixelSums::default();
@@ -166,7 +167,8 @@ pub(crate) fn add_deposits(totals: &mut [PixelTotals], wave: Wave, deposits: &[R
                 for branch in sample[1..].as_chunks::<{ LAYERS - 1 }>().0 {
                     (layers[1], layers[2]) = (layers[1] + branch[0], layers[2] + branch[1]);
                 }
-                invalid_samples += u64::from(!resolve_sample(&mut sums, layers));
+                invalid_samples += u64::from(!resolve_sample(&mut sums, layers, sample_weight(scene, index)));
+                index += 1;
             }
             add_sums(pixel, &sums);
         }

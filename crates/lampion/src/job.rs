@@ -1,10 +1,10 @@
 //! The kernel's form of the settings.
 
-use glam::Vec3;
 use lampion_kernel::camera;
+use lampion_kernel::optics::ThinLens;
 use lampion_kernel::scene::{Job, Wave};
 use lampion_scene::prepare::to_kernel;
-use lampion_scene::{Camera, Projection};
+use lampion_scene::{Camera, Lens, Projection};
 
 use crate::{Error, LightSampling, Result, Settings};
 
@@ -16,10 +16,10 @@ pub(crate) fn tuning(name: &str, default: f32) -> f32 {
 }
 
 /// The job of `settings`, without what depends on the lights.
-pub(crate) fn job(settings: &Settings, camera: &Camera, environment: Vec3) -> Result<Job> {
+pub(crate) fn job(settings: &Settings, camera: &Camera) -> Result<Job> {
     Ok(Job {
         camera: kernel_camera(camera, settings.width, settings.height)?,
-        environment: to_kernel(environment),
+        lens: thin_lens(camera.lens)?,
         secondary_range: settings.secondary_range.min(lampion_kernel::math::HUGE),
         seed: [settings.seed as u32, (settings.seed >> 32) as u32],
         depth: settings.depth,
@@ -48,6 +48,14 @@ pub(crate) fn whole_picture(settings: &Settings) -> Wave {
         _ => (tuning("LIGHTS", 2.0) as u32, tuning("BRANCHES", 2.0) as u32),
     };
     Wave { pixel_count: settings.width * settings.height, light_bits, branch_bits, ..Wave::default() }
+}
+
+fn thin_lens(lens: Option<Lens>) -> Result<ThinLens> {
+    let Lens { radius, focus_distance } = lens.unwrap_or(Lens { radius: 0.0, focus_distance: 1.0 });
+    if !(radius.is_finite() && radius >= 0.0 && focus_distance.is_normal() && focus_distance > 0.0) {
+        return Err(Error::Setting("the lens needs a finite radius and a finite, positive focus distance".into()));
+    }
+    Ok(ThinLens { radius, focus_distance, padding: [0; 2] })
 }
 
 fn kernel_camera(camera: &Camera, width: u32, height: u32) -> Result<camera::Camera> {

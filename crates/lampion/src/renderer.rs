@@ -3,17 +3,19 @@
 use std::ops::ControlFlow;
 use std::time::Instant;
 
-use glam::Vec3;
+use glam::{Mat3, Vec3};
+use lampion_kernel::builtin::Buffer;
 use lampion_kernel::geometry::Ray;
 use lampion_kernel::intersection::Crossing;
+use lampion_kernel::optics::FilterSpan;
 use lampion_kernel::scene::{self as kernel, Features, Job, NONE, Wave};
-use lampion_scene::prepare::{LightTree, PowerTable, Prepared};
-use lampion_scene::{Camera, Scene};
+use lampion_scene::prepare::{LightTree, PowerTable, Prepared, PreparedEnvironment, Sky, filter_spans, to_kernel};
+use lampion_scene::{Camera, Filter, Scene};
 
 use crate::backend::{self, Backend, Change};
 use crate::job::{job, tuning, whole_picture};
 use crate::learner::{CELL_SLOTS, Learner};
-use crate::{Device, Film, LightSampling, Result, Settings};
+use crate::{Device, Error, Film, LightSampling, Result, Settings};
 
 /// How far a render has come.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,6 +37,9 @@ pub struct Renderer {
 /// Everything that the kernel reads.
 struct Buffers {
     prepared: Prepared,
+    environment_map: Option<PreparedEnvironment>,
+    /// The last filter that was tabulated.
+    filter: Option<(Filter, Vec<FilterSpan>)>,
     lights: Lights,
     learner: Learner,
 }
@@ -44,7 +49,7 @@ enum Lights {
     None,
     Power(PowerTable),
     /// With the environment that it includes.
-    Tree(LightTree, Vec3),
+    Tree(LightTree, Sky),
 }
 
 impl Buffers {
@@ -55,6 +60,12 @@ impl Buffers {
             Lights::Power(table) => table.lend(&mut scene),
             Lights::Tree(tree, _) => tree.lend(&mut scene),
         }
+        if let Some(map) = &self.environment_map {
+            map.lend(&mut scene);
+        }
+        if let Some((_, spans)) = &self.filter {
+            scene.filter_spans = Buffer(spans);
+        }
         self.learner.lend(&mut scene);
         scene
     }
@@ -64,7 +75,9 @@ impl Renderer {
     /// Builds `scene` for `device`. Work on the CPU runs on the current rayon pool.
     pub fn new(scene: &Scene, device: Device) -> Result<Self> {
         let (backend, prepared) = backend::open(scene, device)?;
-        let buffers = Buffers { prepared, lights: Lights::None, learner: Learner::new() };
+        let environment_map = scene.environment_map.as_ref().map(PreparedEnvironment::new).transpose()?;
+        let buffers =
+            Buffers { prepared, environment_map, filter: None, lights: Lights::None, learner: Learner::new() };
         Ok(Self { backend, buffers, camera: scene.cameras.first().cloned(), environment: scene.environment })
     }
 
@@ -98,8 +111,8 @@ impl Renderer {
         mut progress: impl FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<Film> {
         settings.validate()?;
-        let features = self.buffers.prepared.features(settings.light_sampling.sampler_version());
-        let job = self.set_up(settings, &features)?;
+        let mut features = self.buffers.prepared.features(settings.light_sampling.sampler_version());
+        let job = self.set_up(settings, &mut features)?;
         let picture = Wave { cell_mask: CELL_SLOTS as u32 - 1, ..whole_picture(settings) };
         let learns = job.light_root != NONE && settings.learning && settings.depth > 0;
         let most_bits = (self.backend.pass_size() / picture.pixel_count).clamp(1, 256).ilog2();
@@ -132,13 +145,19 @@ impl Renderer {
         Ok(film)
     }
 
-    /// Readies the lights and the back end for `settings`.
-    fn set_up(&mut self, settings: &Settings, features: &Features) -> Result<Job> {
+    /// Readies the lights and the back end for `settings`, and adds the features that those need.
+    fn set_up(&mut self, settings: &Settings, features: &mut Features) -> Result<Job> {
         let aspect = settings.width as f32 / settings.height as f32;
         let framing = || Camera::framing(self.buffers.prepared.bounds(), aspect);
         let camera = settings.camera.as_ref().or(self.camera.as_ref()).cloned().unwrap_or_else(framing);
-        let environment = settings.environment.unwrap_or(self.environment);
-        let mut job = job(settings, &camera, environment)?;
+        let mut job = job(settings, &camera)?;
+        let environment = self.place_environment(settings, &mut job, features)?;
+        features.optics = (job.lens.radius > 0.0 || settings.filter != Filter::default()).into();
+        let new_filter =
+            features.optics != 0 && self.buffers.filter.as_ref().is_none_or(|(last, _)| *last != settings.filter);
+        if new_filter {
+            self.buffers.filter = Some((settings.filter, filter_spans(settings.filter)));
+        }
 
         let stale = match &self.buffers.lights {
             Lights::None => true,
@@ -157,12 +176,30 @@ impl Renderer {
         job.light_count = self.buffers.prepared.light_count();
         job.emissive_instance_count = self.buffers.prepared.emissive_instance_count();
         self.buffers.learner = Learner::new();
-        let change = if stale { Change::Everything } else { Change::Learning };
+        let change = if stale || new_filter { Change::Everything } else { Change::Learning };
         self.backend.load(&self.buffers.view(features, &job, &Wave::default()), change)?;
         Ok(job)
     }
 
-    fn build_lights(&mut self, mode: LightSampling, environment: Vec3) -> Result<Lights> {
+    fn place_environment(&self, settings: &Settings, job: &mut Job, features: &mut Features) -> Result<Sky> {
+        let strength = settings.environment.unwrap_or(self.environment) * settings.environment_strength;
+        job.environment = to_kernel(strength);
+        let mut sky = Sky::from(strength);
+        if let Some(map) = self.buffers.environment_map.as_ref().filter(|_| settings.environment.is_none()) {
+            features.environment_map = 1;
+            sky = map.place(job, strength, Mat3::from_rotation_y(settings.environment_rotation));
+        }
+        if !job.environment.max_component().is_finite() {
+            return Err(Error::Setting("the environment is too bright for 32-bit floats".into()));
+        }
+        // A black map needs no light samples.
+        if sky.radiance == Vec3::ZERO {
+            job.environment = to_kernel(Vec3::ZERO);
+        }
+        Ok(sky)
+    }
+
+    fn build_lights(&mut self, mode: LightSampling, environment: Sky) -> Result<Lights> {
         let prepared = &self.buffers.prepared;
         if mode != LightSampling::Adaptive {
             return Ok(Lights::Power(PowerTable::new(prepared)));

@@ -1,7 +1,7 @@
 //! What to render, and where.
 
 use glam::Vec3;
-use lampion_scene::Camera;
+use lampion_scene::{Camera, Filter};
 
 use crate::{Error, Result};
 
@@ -93,8 +93,14 @@ pub struct Settings {
     pub learning: bool,
     /// Replaces the scene's first camera, or the automatic framing of a scene without one.
     pub camera: Option<Camera>,
-    /// Replaces the scene's environment.
+    /// The pixel filter. One with negative lobes can leave negative pixels beside bright ones.
+    pub filter: Filter,
+    /// Replaces the scene's environment, and any map, with this constant radiance.
     pub environment: Option<Vec3>,
+    /// Multiplies the environment.
+    pub environment_strength: f32,
+    /// Turns the environment map about +y, in radians, counter-clockwise seen from above.
+    pub environment_rotation: f32,
 }
 
 impl Default for Settings {
@@ -111,7 +117,10 @@ impl Default for Settings {
             light_sampling: LightSampling::default(),
             learning: true,
             camera: None,
+            filter: Filter::default(),
             environment: None,
+            environment_strength: 1.0,
+            environment_rotation: 0.0,
         }
     }
 }
@@ -140,6 +149,12 @@ impl Settings {
             let valid = radiance.is_finite() && radiance.min_element() >= 0.0;
             require(valid, format!("the environment is {radiance}; it must be finite and not negative"))?;
         }
-        Ok(())
+        let (strength, rotation) = (self.environment_strength, self.environment_rotation);
+        require(
+            strength.is_finite() && strength >= 0.0,
+            format!("the environment's strength is {strength}; it must be finite and not negative"),
+        )?;
+        require(rotation.is_finite(), format!("the environment's rotation is {rotation}; it must be finite"))?;
+        self.filter.validate().map_err(Error::Setting)
     }
 }

@@ -1,6 +1,7 @@
 //! Sampler version 4: several stratified samples from the light tree and the BSDF, under the power heuristic.
 
 use crate::builtin::{max, min};
+use crate::layered::LayeredBsdf;
 use crate::light::cluster::Receiver;
 use crate::light::emitter::EmitterHit;
 use crate::light::learned::{Cell, Lesson, cell_key, find_cell};
@@ -12,13 +13,14 @@ use crate::random::{CAMERA_DIMENSIONS, mix_bits, unit_float, unit_point};
 use crate::scene::{NONE, Scene};
 use crate::vector::vec2;
 
-/// The Sobol pairs of a bounce: the light and the BSDF direction.
+/// The Sobol pairs of a bounce: the light, the BSDF direction and the choice among layers.
 const LIGHT_PAIR: u32 = 0;
 const BSDF_PAIR: u32 = 1;
+const LAYER_PAIR: u32 = 2;
 const PAIRS_PER_BOUNCE: u32 = 4;
 
 /// Samples lights and BSDF directions at `vertex`: several of each at a camera ray's hit, and one of each later.
-pub fn scatter_adaptively(scene: &Scene, vertex: &Vertex, out: &mut impl Sink) {
+pub fn scatter_adaptively(scene: &Scene, vertex: &Vertex, layers: &LayeredBsdf, out: &mut impl Sink) {
     let first_pair = CAMERA_DIMENSIONS + scene.wave.bounce * PAIRS_PER_BOUNCE;
     let light_bits = if scene.wave.bounce == 0 {
         scene.wave.light_bits
@@ -29,14 +31,14 @@ pub fn scatter_adaptively(scene: &Scene, vertex: &Vertex, out: &mut impl Sink) {
     };
     let branch_bits = if scene.wave.bounce == 0 { scene.wave.branch_bits } else { 0 };
     let cell = find_cell(scene, cell_key(scene, vertex.surface));
-    let survival = survival_chance(scene, vertex, cell);
+    let survival = survival_chance(scene, vertex, layers, cell);
     let light_rate = (1_u32 << light_bits) as f32;
     let bsdf_rate = survival * (1_u32 << branch_bits) as f32;
 
     let mut environment_rate = 0.0_f32;
     if scene.job.light_root != NONE {
         // The environment, if there is one, is the root's first child.
-        environment_rate = light_rate * sample_lights(scene, vertex, cell, bsdf_rate, out);
+        environment_rate = light_rate * sample_lights(scene, vertex, layers, cell, bsdf_rate, out);
     }
 
     let directions = vertex.random.sobol(first_pair + BSDF_PAIR);
@@ -46,9 +48,15 @@ pub fn scatter_adaptively(scene: &Scene, vertex: &Vertex, out: &mut impl Sink) {
         if unit_float(words[1]) < survival {
             let point =
                 vec2(unit_float(words[0]), min(words[1] as f32 * (1.0 / 4_294_967_296.0) / survival, BELOW_ONE));
-            if let Some(bounced) = vertex.surface.bsdf.sample_stratified(point) {
+            let sampled = if layers.applies(scene) {
+                let choice = vertex.random.sobol(first_pair + LAYER_PAIR).stratum(branch, branch_bits)[0];
+                layers.sample(unit_float(choice), point)
+            } else {
+                vertex.surface.bsdf.sample_stratified(point)
+            };
+            if let Some(bounced) = sampled {
                 let continuation = Continuation { branch, rate: bsdf_rate, mis_rate: bsdf_rate, environment_rate };
-                continue_path(vertex, bounced, continuation, out);
+                continue_path(scene, vertex, layers, bounced, continuation, out);
             }
         }
     }
@@ -57,7 +65,14 @@ pub fn scatter_adaptively(scene: &Scene, vertex: &Vertex, out: &mut impl Sink) {
 /// Connects `vertex` to lights, or in the pilot teaches what that would give. `bsdf_rate` is the expected number of
 /// BSDF samples. Returns the probability of the root's first child.
 #[inline]
-fn sample_lights(scene: &Scene, vertex: &Vertex, cell: Cell, bsdf_rate: f32, out: &mut impl Sink) -> f32 {
+fn sample_lights(
+    scene: &Scene,
+    vertex: &Vertex,
+    layers: &LayeredBsdf,
+    cell: Cell,
+    bsdf_rate: f32,
+    out: &mut impl Sink,
+) -> f32 {
     let light_bits = if scene.wave.bounce == 0 {
         scene.wave.light_bits
     } else if scene.wave.bounce == 1 {
@@ -87,7 +102,7 @@ fn sample_lights(scene: &Scene, vertex: &Vertex, cell: Cell, bsdf_rate: f32, out
             let ticket = tickets[index as usize];
             let point = unit_point(ticket.value, second_coordinates[index as usize]);
             let sample = scene.pieces.at(ticket.link & !PIECE_LINK).sample(scene, vertex.surface, point);
-            let reflected = reflect_light(vertex.surface, sample);
+            let reflected = reflect_light(scene, vertex.surface, layers, sample);
             let probability = max(ticket.probability, TINY);
             if teaching {
                 let lesson = Lesson {
@@ -111,7 +126,7 @@ fn sample_lights(scene: &Scene, vertex: &Vertex, cell: Cell, bsdf_rate: f32, out
 
 /// The chance of each BSDF sample. It does not depend on the direction, so MIS can allow for it.
 #[inline]
-fn survival_chance(scene: &Scene, vertex: &Vertex, cell: Cell) -> f32 {
+fn survival_chance(scene: &Scene, vertex: &Vertex, layers: &LayeredBsdf, cell: Cell) -> f32 {
     let bsdf = vertex.surface.bsdf;
     let last = scene.wave.bounce + 1 == scene.job.depth;
     if last && scene.wave.pilot_pixels != 0 {
@@ -119,12 +134,14 @@ fn survival_chance(scene: &Scene, vertex: &Vertex, cell: Cell) -> f32 {
     }
     let mut chance = 1.0_f32;
     if scene.wave.bounce != 0 {
-        let albedo = bsdf.diffuse + bsdf.specular_albedo();
+        let albedo =
+            if layers.applies(scene) { layers.roulette_albedo() } else { bsdf.diffuse + bsdf.specular_albedo() };
         let share = (vertex.throughput * albedo).max_component() * (1_u32 << scene.wave.branch_bits) as f32;
         chance = min(scene.job.tuning[1] * share, 1.0);
     }
     let has_mirror = bsdf.specular_chance > 0.0 && !bsdf.is_glossy();
-    if last && !has_mirror { chance * cell.last_ray_rate } else { chance }
+    let essential = if layers.applies(scene) { layers.needs_bsdf_samples() } else { has_mirror };
+    if last && !essential { chance * cell.last_ray_rate } else { chance }
 }
 
 /// The solid-angle density of all the light samples of `vertex`, at the point that its BSDF ray has found.

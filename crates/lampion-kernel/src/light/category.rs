@@ -2,6 +2,7 @@
 //! that lands on any instance hands over to the sampler's own choice among all emissive triangles.
 
 use crate::builtin::mul_high;
+use crate::layered::LayeredBsdf;
 use crate::light::emitter::EmitterHit;
 use crate::light::power::pick_by_power;
 use crate::light::resampled::{connect_resampled, resampled_density};
@@ -37,7 +38,7 @@ pub fn emissive_probability(scene: &Scene) -> f32 {
 }
 
 /// Samples one light and one BSDF direction at `vertex`.
-pub fn scatter_by_category(scene: &Scene, vertex: &Vertex, out: &mut impl Sink) {
+pub fn scatter_by_category(scene: &Scene, vertex: &Vertex, layers: &LayeredBsdf, out: &mut impl Sink) {
     let first = bounce_slots(scene, vertex, 0);
     let second = bounce_slots(scene, vertex, 4);
     let count = category_count(scene);
@@ -54,22 +55,30 @@ pub fn scatter_by_category(scene: &Scene, vertex: &Vertex, out: &mut impl Sink) 
             probability = emissive_probability(scene) * emitter.probability;
             sample = emitter.sample_area(scene, vertex.surface.origin, point);
         } else {
-            connect_resampled(scene, vertex, point, out);
+            connect_resampled(scene, vertex, layers, point, out);
         }
     } else if category < count {
         sample = LightSample::environment(scene, vertex.surface, point);
     }
-    let reflected = reflect_light(vertex.surface, sample);
+    let reflected = reflect_light(scene, vertex.surface, layers, sample);
     let weight = power_heuristic(probability * sample.density, reflected.bsdf_density);
     connect_light(vertex, sample, reflected.value * (weight / probability), out);
 
-    if let Some(bounced) = vertex.surface.bsdf.sample(unit_float(first[3]), unit_point(second[0], second[1])) {
+    let choice = unit_float(first[3]);
+    let direction = unit_point(second[0], second[1]);
+    let sampled = if layers.applies(scene) {
+        layers.sample(choice, direction)
+    } else {
+        vertex.surface.bsdf.sample(choice, direction)
+    };
+    if let Some(bounced) = sampled {
+        let gain = if layers.applies(scene) { layers.roulette_gain(bounced.incoming) } else { 1.0 };
         let playing = vertex.bounce >= scene.job.roulette_start;
-        let survival = if playing { roulette_survival(vertex.throughput * bounced.weight) } else { 1.0 };
+        let survival = if playing { roulette_survival(vertex.throughput * bounced.weight * gain) } else { 1.0 };
         if unit_float(second[2]) < survival {
             let continuation =
                 Continuation { branch: 0, rate: survival, mis_rate: 1.0, environment_rate: environment_probability };
-            continue_path(vertex, bounced, continuation, out);
+            continue_path(scene, vertex, layers, bounced, continuation, out);
         }
     }
 }

@@ -6,6 +6,7 @@ pub mod adaptive;
 pub mod category;
 pub mod cluster;
 pub mod emitter;
+pub mod environment;
 pub mod learned;
 pub mod piece;
 pub mod power;

@@ -5,6 +5,7 @@
 //! from candidates of its own. Given those, the weights are a fixed partition of unity, so the estimate is unbiased.
 
 use crate::builtin::min;
+use crate::layered::LayeredBsdf;
 use crate::light::category::{bounce_slots, emissive_probability};
 use crate::light::emitter::EmitterHit;
 use crate::light::power::pick_by_power;
@@ -29,7 +30,13 @@ const FIRST_CANDIDATE_SLOT: u32 = 12;
 const FIRST_NORMALIZATION_SLOT: u32 = FIRST_CANDIDATE_SLOT + 2 * RESAMPLING_CANDIDATES;
 
 /// Queues up to two shadow rays to one resampled triangle, after the category draw has landed on the emitters.
-pub fn connect_resampled(scene: &Scene, vertex: &Vertex, diffuse_point: Vec2, out: &mut impl Sink) {
+pub fn connect_resampled(
+    scene: &Scene,
+    vertex: &Vertex,
+    layers: &LayeredBsdf,
+    diffuse_point: Vec2,
+    out: &mut impl Sink,
+) {
     let lobes = TwoLobes::of(scene, vertex.surface);
     let reservoir = resample(scene, vertex, &lobes);
     let Some(chosen) = reservoir.chosen() else { return };
@@ -52,7 +59,7 @@ pub fn connect_resampled(scene: &Scene, vertex: &Vertex, diffuse_point: Vec2, ou
         }
         if let Some(barycentrics) = techniques.sample(specular, point) {
             let sample = emitter.sample_at(scene, vertex.surface.origin, barycentrics, 1.0);
-            let reflected = reflect_light(vertex.surface, sample);
+            let reflected = reflect_light(scene, vertex.surface, layers, sample);
             let light_density = surrogate * techniques.concentration(barycentrics) * sample.density;
             let weight =
                 power_heuristic(light_density, reflected.bsdf_density) * techniques.weight(specular, barycentrics);

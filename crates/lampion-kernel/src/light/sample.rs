@@ -3,6 +3,8 @@
 use crate::bsdf::DELTA_DENSITY;
 use crate::builtin::{max, min};
 use crate::geometry::{Ray, clearance};
+use crate::layered::LayeredBsdf;
+use crate::light::environment::sample_environment_map;
 use crate::math::{INV_PI, TINY, square};
 use crate::path::{ShadowRay, Sink, Vertex};
 use crate::scene::Scene;
@@ -38,9 +40,12 @@ impl LightSample {
         Self { direction, segment: direction, reach: scene.job.secondary_range, weight, density }
     }
 
-    /// The constant environment, sampled by the cosine.
+    /// The environment: a map by its brightness, and a constant one by the cosine.
     #[inline]
     pub fn environment(scene: &Scene, surface: Surface, point: Vec2) -> Self {
+        if scene.features.environment_map != 0 {
+            return sample_environment_map(scene, point);
+        }
         let local = cosine_hemisphere(point);
         let density = max(local.z * INV_PI, 1.0e-12);
         Self::distant(scene, surface.frame.to_world(local), scene.job.environment * (1.0 / density), density)
@@ -91,11 +96,16 @@ pub struct Reflected {
     pub bsdf_density: f32,
 }
 
-/// Reflects `sample` at `surface`.
+/// Reflects `sample` at `surface`, or at its `layers`.
 #[inline]
-pub fn reflect_light(surface: Surface, sample: LightSample) -> Reflected {
-    let bsdf = surface.bsdf.evaluate(surface.frame.to_local(sample.direction));
-    let above = sample.direction.dot(surface.geometric_normal) > 0.0;
+pub fn reflect_light(scene: &Scene, surface: Surface, layers: &LayeredBsdf, sample: LightSample) -> Reflected {
+    let incoming = surface.frame.to_local(sample.direction);
+    let mut bsdf = surface.bsdf.evaluate(incoming);
+    let mut above = sample.direction.dot(surface.geometric_normal) > 0.0;
+    if layers.applies(scene) && above {
+        bsdf = layers.reflection(incoming);
+        above = layers.lit;
+    }
     Reflected {
         value: if above { bsdf.value * sample.weight } else { Rgb::ZERO },
         bsdf_density: if sample.density < DELTA_DENSITY { bsdf.density } else { 0.0 },

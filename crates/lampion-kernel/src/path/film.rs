@@ -40,16 +40,17 @@ pub struct PixelSums {
     pub squares: Rgb,
 }
 
-/// Adds a sample, given by its layers, to `sums`. Returns false and adds nothing if it is negative or not finite.
+/// Adds a sample, given by its layers and its [`super::sample_weight`], to `sums`. Returns false and adds nothing if
+/// its light is negative or not finite.
 #[inline]
-pub fn resolve_sample(sums: &mut PixelSums, layers: [Rgb; LAYERS]) -> bool {
+pub fn resolve_sample(sums: &mut PixelSums, layers: [Rgb; LAYERS], weight: f32) -> bool {
     let total = layers[0] + layers[1] + layers[2];
     let valid = is_finite(total.x + total.y + total.z) && (-total).max_component() <= 0.0;
     if valid {
         for layer in 0..LAYERS {
-            sums.layers[layer] = sums.layers[layer] + layers[layer];
+            sums.layers[layer] = sums.layers[layer] + layers[layer] * weight;
         }
-        sums.squares = sums.squares + total * total;
+        sums.squares = sums.squares + (total * weight) * (total * weight);
     }
     valid
 }

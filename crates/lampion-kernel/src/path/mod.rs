@@ -31,7 +31,8 @@ pub struct Path {
     pub density: f32,
     /// What the light that the ray finds is multiplied by.
     pub throughput: Rgb,
-    /// The MIS weight of the environment, should the ray escape.
+    /// The MIS weight of a constant environment, should the ray escape. A map's is only worked out then, and this is
+    /// the number of light samples that it has competed with.
     pub environment_weight: f32,
     /// The last vertex, which MIS rebuilds in the rare case that the ray finds an emitter.
     pub previous_hit: Hit,

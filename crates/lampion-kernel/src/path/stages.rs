@@ -3,31 +3,33 @@
 use crate::bsdf::DELTA_DENSITY;
 use crate::builtin::max;
 use crate::geometry::Hit;
+use crate::layered::{LayeredBsdf, connect_through, passage_to};
 use crate::light::adaptive::{adaptive_density, scatter_adaptively};
 use crate::light::category::{category_density, scatter_by_category};
 use crate::light::emitter::EmitterHit;
+use crate::light::environment::evaluate_environment_map;
 use crate::light::sample::power_heuristic;
 use crate::material::{MATERIAL_EMITS, MATERIAL_GLOSSY, MATERIAL_SCATTERS, MATERIAL_TWO_SIDED, emission_factor};
 use crate::math::TINY;
+use crate::optics::{filter_offset, filter_weight};
 use crate::path::{Arrival, Path, Sighting, Sink, Vertex, path_random, picture_pixel};
-use crate::random::unit_point;
+use crate::random::{LENS_STREAM, Random, unit_point};
 use crate::scene::{ADAPTIVE, NONE, Scene};
 use crate::surface::SurfacePoint;
-use crate::vector::{Rgb, vec2};
+use crate::vector::{Rgb, Vec2, vec2};
 
 /// Starts the wave's sample with this index at the camera.
 pub fn start_path(scene: &Scene, sample: u32, out: &mut impl Sink) {
     let slot = sample << scene.wave.branch_bits;
     let random = path_random(scene, slot, 0);
-    let jitter = if scene.features.sampler == ADAPTIVE {
-        let point = random.sobol(0).point();
-        unit_point(point[0], point[1])
-    } else {
-        let words = random.block(0);
-        unit_point(words[0], words[1])
-    };
     let camera = scene.job.camera;
-    let ray = camera.ray(camera.pixel_corner(picture_pixel(scene, random)) + jitter);
+    let corner = camera.pixel_corner(picture_pixel(scene, random));
+    let jitter = camera_point(scene, random);
+    let mut ray = camera.ray(corner + jitter);
+    if scene.features.optics != 0 {
+        ray = camera.ray(corner + filter_offset(scene, jitter));
+        ray = scene.job.lens.refocus(camera, ray, camera_point(scene, Random { stream: LENS_STREAM, ..random }));
+    }
     out.extend(Path {
         origin: ray.origin,
         slot,
@@ -41,23 +43,56 @@ pub fn start_path(scene: &Scene, sample: u32, out: &mut impl Sink) {
     });
 }
 
+/// What the wave's sample with this index counts under the pixel filter. It is negative in a negative lobe.
+#[inline]
+pub fn sample_weight(scene: &Scene, sample: u32) -> f32 {
+    if scene.features.optics == 0 {
+        return 1.0;
+    }
+    filter_weight(scene, camera_point(scene, path_random(scene, sample << scene.wave.branch_bits, 0)))
+}
+
+/// The point of the unit square that is in the camera's dimensions of `random`.
+#[inline]
+fn camera_point(scene: &Scene, random: Random) -> Vec2 {
+    if scene.features.sampler == ADAPTIVE {
+        let point = random.sobol(0).point();
+        unit_point(point[0], point[1])
+    } else {
+        let words = random.block(0);
+        unit_point(words[0], words[1])
+    }
+}
+
 /// Sends a traced path on to the stages that its hit calls for.
 pub fn arrive(scene: &Scene, path: Path, hit: Hit, out: &mut impl Sink) {
     let teaching = scene.wave.pilot_pixels != 0;
     if hit.triangle == NONE {
         if !teaching && !scene.job.environment.is_zero() {
-            let value = scene.job.environment * path.throughput * path.environment_weight;
+            let value = if scene.features.environment_map != 0 {
+                evaluate_environment_map(scene, path.direction).weighted(path.density, path.environment_weight)
+                    * path.throughput
+            } else {
+                scene.job.environment * path.throughput * path.environment_weight
+            };
             out.deposit(scene.wave.target(path.slot, scene.wave.bounce), value);
         }
         return;
     }
-    let flags = scene.materials.at(scene.quads.at(hit.triangle >> 1_u32).material).reflection.flags;
+    let mut flags = scene.materials.at(scene.quads.at(hit.triangle >> 1_u32).material).reflection.flags;
+    let mut throughput = path.throughput;
+    if scene.features.interiors != 0 {
+        let passage = passage_to(scene, path.ray(), path.previous_hit, hit);
+        throughput = throughput * passage.transmittance;
+        if passage.ends_black {
+            flags &= !MATERIAL_SCATTERS;
+        }
+    }
     if !teaching && flags & MATERIAL_EMITS != 0 {
         out.sight(Sighting { path, hit });
     }
     if scene.wave.bounce < scene.job.depth && flags & MATERIAL_SCATTERS != 0 {
-        let arrival =
-            Arrival { hit, direction: path.direction, slot: path.slot, throughput: path.throughput, padding: 0 };
+        let arrival = Arrival { hit, direction: path.direction, slot: path.slot, throughput, padding: 0 };
         out.shade(arrival, flags & MATERIAL_GLOSSY != 0);
     }
 }
@@ -75,6 +110,9 @@ pub fn gather_emission(scene: &Scene, sighting: Sighting, out: &mut impl Sink) {
     }
     let mut value =
         scene.materials.at(quad.material).emission.radiance * emission_factor(scene, flags, hit) * path.throughput;
+    if scene.features.interiors != 0 {
+        value = value * passage_to(scene, path.ray(), path.previous_hit, hit).transmittance;
+    }
     if path.density < DELTA_DENSITY && !value.is_zero() {
         let offset = point.position - path.origin;
         let found = EmitterHit {
@@ -104,9 +142,13 @@ pub fn gather_emission(scene: &Scene, sighting: Sighting, out: &mut impl Sink) {
 /// Samples lights and the BSDF where a path has arrived.
 pub fn scatter(scene: &Scene, arrival: Arrival, out: &mut impl Sink) {
     let vertex = Vertex::new(scene, arrival, scene.wave.bounce);
+    let layers = LayeredBsdf::at(scene, &vertex);
+    if layers.applies(scene) && scene.job.light_count != 0 && scene.wave.pilot_pixels == 0 {
+        connect_through(scene, &vertex, &layers, out);
+    }
     if scene.features.sampler == ADAPTIVE {
-        scatter_adaptively(scene, &vertex, out);
+        scatter_adaptively(scene, &vertex, &layers, out);
     } else {
-        scatter_by_category(scene, &vertex, out);
+        scatter_by_category(scene, &vertex, &layers, out);
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::bsdf::{BsdfSample, DELTA_DENSITY};
 use crate::builtin::{max, min, mul_high};
+use crate::layered::{LayeredBsdf, far_origin};
 use crate::light::sample::power_heuristic;
 use crate::math::INV_PI;
 use crate::path::{Arrival, Path, Sink};
@@ -88,24 +89,38 @@ pub struct Continuation {
     pub environment_rate: f32,
 }
 
-/// Queues the path that leaves `vertex` along `sample`, unless it is black or runs into the surface.
+/// Queues the path that leaves `vertex` along `sample`, unless it is black or runs into a surface that is not layered.
 #[inline]
-pub fn continue_path(vertex: &Vertex, sample: BsdfSample, continuation: Continuation, out: &mut impl Sink) {
+pub fn continue_path(
+    scene: &Scene,
+    vertex: &Vertex,
+    layers: &LayeredBsdf,
+    sample: BsdfSample,
+    continuation: Continuation,
+    out: &mut impl Sink,
+) {
     let direction = vertex.surface.frame.to_world(sample.incoming).normalize();
     let throughput = vertex.throughput * sample.weight * (1.0 / continuation.rate);
-    if direction.dot(vertex.surface.geometric_normal) > 0.0 && !throughput.is_zero() {
+    let mut origin = vertex.surface.origin;
+    let mut leaves = direction.dot(vertex.surface.geometric_normal) > 0.0;
+    if layers.applies(scene) && !leaves {
+        origin = far_origin(scene, vertex.arrival.hit, vertex.surface.geometric_normal);
+        leaves = true;
+    }
+    if leaves && !throughput.is_zero() {
         let density =
             if sample.density < DELTA_DENSITY { sample.density * continuation.mis_rate } else { DELTA_DENSITY };
         out.extend(Path {
-            origin: vertex.surface.origin,
+            origin,
             slot: vertex.arrival.slot + continuation.branch,
             direction,
             density,
             throughput,
-            environment_weight: power_heuristic(
-                density,
-                continuation.environment_rate * max(sample.incoming.z, 0.0) * INV_PI,
-            ),
+            environment_weight: if scene.features.environment_map != 0 {
+                continuation.environment_rate
+            } else {
+                power_heuristic(density, continuation.environment_rate * max(sample.incoming.z, 0.0) * INV_PI)
+            },
             previous_hit: vertex.arrival.hit,
             previous_direction: vertex.arrival.direction,
             reach: vertex.reach,

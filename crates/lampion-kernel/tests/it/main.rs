@@ -1,8 +1,12 @@
 //! Statistical and closed-form tests of the kernel's scalar build. Every random number is seeded.
 
 mod bsdf;
+mod environment;
 mod form_factor;
+mod fresnel;
+mod layered;
 mod ltc;
+mod optics;
 mod polygon;
 mod power;
 mod random;

@@ -174,7 +174,7 @@ fn light_and_bsdf_weights_sum_to_one() {
                 let point = vec2(unit_float(slot(first_slot)), unit_float(slot(first_slot + 1)));
                 let barycentrics = techniques.sample(specular, point).unwrap();
                 let light = emitter.sample_at(scene, vertex.surface.origin, barycentrics, 1.0);
-                let reflected = reflect_light(vertex.surface, light);
+                let reflected = reflect_light(scene, vertex.surface, &Default::default(), light);
                 let unweighted = reflected.value.x * techniques.weight(specular, barycentrics) * contribution_weight;
 
                 let hit = trace(scene, Ray::new(vertex.surface.origin, light.direction, HUGE), false).hit;

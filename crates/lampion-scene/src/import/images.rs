@@ -10,7 +10,7 @@ use super::budget::Budget;
 use super::ktx2;
 use super::source::Source;
 use crate::error::{Checked, Within, ensure};
-use crate::{Encoding, Image};
+use crate::{Encoding, Image, SceneError};
 
 const MAX_SIDE: u32 = 16_384;
 
@@ -74,6 +74,15 @@ impl EncodedImage {
         }
         let rgba = decoded.into_rgba8();
         Ok(from_rgba(rgba.width(), rgba.height(), rgba.into_raw()))
+    }
+}
+
+impl Image {
+    /// Reads a Radiance HDR or OpenEXR file as linear colours, and any other image file as bytes.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, SceneError> {
+        let (path, budget) = (path.as_ref(), Budget::new());
+        let image = EncodedImage::read_file(path, &budget).and_then(|encoded| encoded.decode());
+        image.map_err(|cause| SceneError::File { path: path.into(), cause })
     }
 }
 

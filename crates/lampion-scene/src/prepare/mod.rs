@@ -1,20 +1,29 @@
 //! Turns a [`Scene`] into the kernel's buffers.
 
 mod bvh;
+mod environment;
+mod filter;
 mod geometry;
+mod layers;
 mod lights;
 mod materials;
+mod plastic;
+mod textures;
 
 use bytemuck::{Pod, Zeroable};
 use lampion_kernel::builtin::Buffer;
 use lampion_kernel::light::punctual::PunctualLight;
+use lampion_kernel::material::{MATERIAL_ABSORBS, MATERIAL_BLACK_BACK};
 use lampion_kernel::scene::{self as kernel, Features, Job, Wave};
 use lampion_kernel::vector;
 
 pub use self::bvh::Bvh;
+pub use self::environment::{PreparedEnvironment, Sky};
+pub use self::filter::filter_spans;
 use self::geometry::Geometry;
 pub use self::lights::{ClusterLayout, LightTree, PowerTable};
-use self::materials::Materials;
+use self::materials::{ANY_ALPHA, Materials};
+
 use crate::{Bounds, Scene, SceneError};
 
 /// A scene in the kernel's form, without what depends on the sampler or the view.
@@ -56,13 +65,17 @@ impl Prepared {
         self.geometry.emissive_instance_count
     }
 
-    /// The code that the scene needs under this sampler version.
+    /// The code that the scene needs under this sampler version, without an environment map, a lens or a filter.
     pub fn features(&self, sampler: u32) -> Features {
         Features {
             sampler,
             instances: (self.geometry.instances.len() > 1).into(),
-            alpha: self.materials.any_alpha().into(),
+            alpha: self.materials.any(ANY_ALPHA).into(),
             attributes: (!self.geometry.corners.is_empty() || !self.materials.textures.is_empty()).into(),
+            layers: (!self.materials.layers.is_empty()).into(),
+            interiors: self.materials.any(MATERIAL_ABSORBS | MATERIAL_BLACK_BACK).into(),
+            environment_map: 0,
+            optics: 0,
         }
     }
 
@@ -78,8 +91,11 @@ impl Prepared {
             corners: Buffer(&self.geometry.corners),
             attributes: Buffer(&self.geometry.attributes),
             materials: Buffer(&self.materials.records),
+            layers: Buffer(&self.materials.layers),
             textures: Buffer(&self.materials.textures),
             texels: Buffer(&self.materials.texels),
+            environment_words: Buffer::default(),
+            filter_spans: Buffer::default(),
             lights: Buffer(&self.lights),
             emitters: Buffer::default(),
             power_cdf: Buffer::default(),

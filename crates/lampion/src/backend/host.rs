@@ -116,7 +116,8 @@ impl Backend for Host {
             let mut invalid_samples = 0;
             let statistics = self.run_task(scene, task, |wave, harvest| {
                 let totals = &mut totals[(wave.first_pixel - task.first_pixel) as usize..];
-                invalid_samples += crate::film::add_deposits(totals, wave, &harvest.deposits);
+                invalid_samples +=
+                    crate::film::add_deposits(totals, &Scene { wave: &wave, ..*scene }, &harvest.deposits);
             });
             Statistics { invalid_samples, ..statistics }
         };

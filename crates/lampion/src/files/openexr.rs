@@ -46,6 +46,7 @@ fn identity(film: &Film, options: &SaveOptions) -> Vec<(&'static str, String)> {
         ("first_sample", film.samples().start.to_string()),
         ("samples", film.samples().len().to_string()),
         ("depth", settings.depth.to_string()),
+        ("filter", format!("{} {}", settings.filter.name(), settings.filter.radius())),
         ("roulette_start", settings.roulette_start.to_string()),
         ("secondary_range", settings.secondary_range.to_string()),
         ("invalid_samples", film.statistics().invalid_samples.to_string()),

@@ -3,7 +3,11 @@
 use std::ops::Range;
 
 use glam::{U64Vec3, Vec2, Vec3};
-use lampion_kernel::texture::{Texture, WRAP_CLAMP, WRAP_MIRROR, srgb_to_linear};
+use lampion_kernel::texture::{
+    TEXELS_SHARED_EXPONENT, Texture, WRAP_CLAMP, WRAP_MIRROR, shared_exponent_color, srgb_to_linear,
+};
+
+use crate::prepare::from_kernel;
 
 /// Larger images are summed in blocks of texels.
 const MAX_SIDE: usize = 512;
@@ -26,6 +30,12 @@ impl Brightness {
         let size = [texture.size.x as usize, texture.size.y as usize];
         let block = size.map(|side| side.div_ceil(MAX_SIDE));
         let linear: [u64; 256] = std::array::from_fn(|byte| (srgb_to_linear(byte as f32 / 255.0) * WHITE) as u64);
+        let fixed_point = |texel: u32| {
+            if texture.encoding == TEXELS_SHARED_EXPONENT {
+                return (from_kernel(shared_exponent_color(texel)) * WHITE).ceil().as_u64vec3();
+            }
+            U64Vec3::from_slice(&texel.to_le_bytes().map(|byte| linear[usize::from(byte)]))
+        };
         let row_length = size[0].div_ceil(block[0]) + 1;
         let mut sums = vec![U64Vec3::ZERO; row_length];
         let texels = &all_texels[texture.first_texel as usize..][..size[0] * size[1]];
@@ -35,10 +45,7 @@ impl Brightness {
             for row in band.chunks(size[0]) {
                 let mut left = U64Vec3::ZERO;
                 for (sum, run) in sums[start + 1..].iter_mut().zip(row.chunks(block[0])) {
-                    for texel in run {
-                        let [red, green, blue, _] = texel.to_le_bytes().map(|byte| linear[usize::from(byte)]);
-                        left += U64Vec3::new(red, green, blue);
-                    }
+                    left += run.iter().copied().map(fixed_point).sum::<U64Vec3>();
                     *sum += left;
                 }
             }

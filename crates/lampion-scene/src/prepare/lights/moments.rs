@@ -6,7 +6,7 @@ use glam::{Vec3, Vec3A, Vec3Swizzles};
 use lampion_kernel::light::cluster::{Cluster, Quadratic};
 use lampion_kernel::light::punctual::PunctualLight;
 
-use crate::prepare::{from_kernel, to_kernel};
+use crate::prepare::{Sky, from_kernel, to_kernel};
 
 /// A symmetric matrix.
 #[derive(Clone, Copy, Default)]
@@ -89,14 +89,22 @@ impl Moments {
         }
     }
 
-    /// A constant sky, as a cloud of lights that is `far` across.
-    pub fn environment(radiance: f32, middle: Vec3, far: f32) -> Self {
+    /// A sky with this mean `radiance`, as lights that face `middle` from a sphere with the radius `far`.
+    pub fn environment(sky: &Sky, radiance: f32, middle: Vec3, far: f32) -> Self {
+        let (mean, matrix) = (Vec3A::from(sky.direction), sky.second_moment);
+        let mixed = Vec3A::new(matrix.x_axis.y, matrix.y_axis.z, matrix.z_axis.x);
+        let normal_spread = Symmetric { diagonal: matrix.diagonal().into(), mixed };
+        let variance = (1.0 - mean.length_squared()).max(0.0);
+        // By this factor, importances overrate lights that surround the receiver.
+        let excess = (1.0 + 0.155 * variance) / (1.0 - 0.5 * variance).powi(2);
         Self {
-            centre: middle.into(),
-            spread: Symmetric::isotropic(far * far),
-            flux: usable(9.0 * PI * radiance * far * far),
-            height_moment: far * far,
-            ..Self::default()
+            centre: Vec3A::from(middle) + far * mean,
+            normal: -mean,
+            spread: Symmetric::default().plus(normal_spread.plus(Symmetric::outer(mean), -1.0), far * far),
+            normal_spread,
+            flux: usable(4.0 * PI * radiance * far * far / excess),
+            centre_height: far * variance,
+            height_moment: far * far * (2.0 * variance - 1.0 + normal_spread.contract(Symmetric::outer(mean))).max(0.0),
         }
     }
 

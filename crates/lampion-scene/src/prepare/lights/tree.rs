@@ -17,7 +17,7 @@ use rayon::prelude::*;
 use super::moments::Moments;
 use super::pieces::{PieceLight, Pieces, strength};
 use super::split::{Group, Item};
-use crate::prepare::{CacheLine, Prepared, from_kernel, to_kernel};
+use crate::prepare::{CacheLine, Prepared, Sky, from_kernel, to_kernel};
 
 /// From this level on, splits are at the median, so that a [`Route`] never runs out.
 const BALANCED_LEVEL: u32 = 8;
@@ -74,7 +74,7 @@ impl LightTree {
     }
 
     /// Builds the tree, given the distances at which [`LightTree::probe_rays`] hit something.
-    pub fn new(scene: &Prepared, environment: Vec3, mut distances: Vec<f32>, layout: ClusterLayout) -> Self {
+    pub fn new(scene: &Prepared, environment: impl Into<Sky>, mut distances: Vec<f32>, layout: ClusterLayout) -> Self {
         let (middle, size) =
             scene.bounds().map_or((Vec3::ZERO, 1.0), |bounds| (bounds.centre(), bounds.size().length()));
         distances.sort_by(f32::total_cmp);
@@ -100,11 +100,12 @@ impl LightTree {
             }
             ends.push(leaves.lights.len());
         }
-        if environment != Vec3::ZERO {
+        let sky = environment.into();
+        if sky.radiance != Vec3::ZERO {
             leaves.pieces.push(Piece { kind: PIECE_OF_ENVIRONMENT, ..Piece::default() });
             leaves.lights.push(PieceLight {
-                moments: Moments::environment(strength(environment), middle, far),
-                color: environment,
+                moments: Moments::environment(&sky, strength(sky.radiance), middle, far),
+                color: sky.radiance,
                 route: NONE,
             });
         }

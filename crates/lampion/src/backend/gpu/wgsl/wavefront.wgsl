@@ -153,7 +153,7 @@ fn resolve_stage(first: u32, stride: u32) {
                 layers[1] += deposits[deposit].xyz;
                 layers[2] += deposits[deposit + 1u].xyz;
             }
-            invalid_samples += u32(!resolve_sample(&sums, layers));
+            invalid_samples += u32(!resolve_sample(&sums, layers, sample_weight(index)));
         }
         tally(INVALID_SAMPLES, invalid_samples);
         let quads = pack_pixel_sums(sums);

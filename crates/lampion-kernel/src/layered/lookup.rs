@@ -1,0 +1,144 @@
+//! The layered BSDF at a hit: its textures and its frames.
+
+use crate::attributes::Interpolator;
+use crate::builtin::{max, min};
+use crate::geometry::{Hit, Quad};
+use crate::layered::{Encounter, Finish, LayerMaps, LayeredBsdf, mirror_about};
+use crate::material::{MATERIAL_ABSORBS, MATERIAL_LAYERED, MATERIAL_LAYERS_MAPPED};
+use crate::math::lerp;
+use crate::path::Vertex;
+use crate::scene::{NONE, Scene};
+use crate::surface::{SurfacePoint, mapped_normal, smooth_normal, tangent_frame, textured_reflection, unit_or};
+use crate::texture::texture_value;
+use crate::vector::{Frame, Vec3, vec2};
+
+impl LayeredBsdf {
+    /// The layers at `vertex`, if its material has any, in the space of its shading frame.
+    #[inline]
+    pub fn at(scene: &Scene, vertex: &Vertex) -> Self {
+        let mut bsdf = Self::default();
+        if scene.features.layers != 0 {
+            let material = scene.quads.at(vertex.arrival.hit.triangle >> 1_u32).material;
+            if scene.materials.at(material).reflection.flags & MATERIAL_LAYERED != 0 {
+                bsdf = look_up_layers(scene, vertex.arrival.hit, vertex.arrival.direction, vertex.surface.frame);
+            }
+        }
+        bsdf
+    }
+
+    /// Whether to shade with these layers instead of the plain BSDF. It is a constant in scenes without any.
+    #[inline]
+    pub fn applies(&self, scene: &Scene) -> bool {
+        scene.features.layers != 0 && self.present
+    }
+}
+
+#[inline(never)]
+fn look_up_layers(scene: &Scene, hit: Hit, direction: Vec3, shading: Frame) -> LayeredBsdf {
+    let quad = scene.quads.at(hit.triangle >> 1_u32);
+    let front = SurfacePoint::new(scene, quad, hit).normal;
+    let point = Interpolator::new(scene, quad.corners, hit.triangle, hit.barycentric);
+    let mut plain = scene.materials.at(quad.material).reflection;
+    let maps = scene.layers.at(plain.layers).maps;
+    let mut finish = scene.layers.at(plain.layers).finish;
+    if scene.features.attributes != 0 {
+        plain.base_color = finish.base_color;
+        plain.metallic = finish.metallic;
+        plain.roughness = finish.roughness;
+        plain = textured_reflection(scene, quad.material, point, plain);
+        finish =
+            Finish { base_color: plain.base_color, metallic: plain.metallic, roughness: plain.roughness, ..finish };
+        if plain.flags & MATERIAL_LAYERS_MAPPED != 0 {
+            apply_layer_maps(scene, maps, point, &mut finish);
+        }
+    }
+
+    let from_behind = direction.dot(front) > 0.0;
+    let side = if from_behind { -1.0_f32 } else { 1.0 };
+    let mut coat_normal = smooth_normal(scene, hit, point, front);
+    let mut grain = shading.tangent;
+    if finish.anisotropy > 0.0 {
+        grain = anisotropy_direction(scene, quad, hit, point, coat_normal, maps, &mut finish);
+    }
+    if scene.features.attributes != 0 && maps.coat_normal != NONE {
+        coat_normal = mapped_normal(scene, quad, hit, point, maps.coat_normal, maps.coat_normal_scale, coat_normal);
+    }
+
+    let outgoing = shading.to_local(-direction);
+    let geometric_normal = shading.to_local(front * side);
+    let normal = reflecting_normal(shading.to_local(shading.normal), outgoing, geometric_normal);
+    let encounter = Encounter {
+        outgoing,
+        geometric_normal,
+        frame: frame_along(normal, shading.to_local(grain)),
+        coat_frame: Frame::around(reflecting_normal(shading.to_local(coat_normal * side), outgoing, geometric_normal)),
+        from_behind,
+    };
+    let mut bsdf = LayeredBsdf::new(finish, encounter);
+    // Shadow rays know nothing of absorption.
+    bsdf.lit = !(from_behind && plain.flags & MATERIAL_ABSORBS != 0);
+    bsdf
+}
+
+#[inline]
+fn apply_layer_maps(scene: &Scene, maps: LayerMaps, point: Interpolator, finish: &mut Finish) {
+    finish.specular *= texture_value(scene, maps.specular, point).w;
+    finish.specular_color = finish.specular_color * texture_value(scene, maps.specular_color, point).xyz;
+    if maps.glossiness != NONE {
+        finish.roughness = 1.0 - (1.0 - finish.roughness) * texture_value(scene, maps.glossiness, point).w;
+    }
+    finish.transmission = min(finish.transmission * texture_value(scene, maps.transmission, point).xyz.x, 1.0);
+    finish.sheen_color = finish.sheen_color * texture_value(scene, maps.sheen_color, point).xyz;
+    finish.sheen_roughness *= texture_value(scene, maps.sheen_roughness, point).w;
+    finish.coat = min(finish.coat * texture_value(scene, maps.coat, point).xyz.x, 1.0);
+    finish.coat_roughness *= texture_value(scene, maps.coat_roughness, point).xyz.y;
+    finish.film = min(finish.film * texture_value(scene, maps.film, point).xyz.x, 1.0);
+    finish.film_thickness =
+        lerp(maps.least_film_thickness, finish.film_thickness, texture_value(scene, maps.film_thickness, point).xyz.y);
+}
+
+/// The direction in the world along which the facets are rougher. Its texture also scales the strength in `finish`.
+#[inline]
+fn anisotropy_direction(
+    scene: &Scene,
+    quad: Quad,
+    hit: Hit,
+    point: Interpolator,
+    normal: Vec3,
+    maps: LayerMaps,
+    finish: &mut Finish,
+) -> Vec3 {
+    let mut turn = maps.anisotropy_turn;
+    let mut chart = scene.materials.at(quad.material).maps.normal;
+    if scene.features.attributes != 0 && maps.anisotropy != NONE {
+        let texel = texture_value(scene, maps.anisotropy, point).xyz;
+        let stored = vec2(texel.x, texel.y).mul_add(2.0, vec2(-1.0, -1.0));
+        turn = turn.mul_add(stored.x, vec2(-turn.y, turn.x) * stored.y);
+        finish.anisotropy *= texel.z;
+        chart = if chart == NONE { maps.anisotropy } else { chart };
+    }
+    let uv_set = if chart == NONE { 0 } else { scene.textures.at(chart).uv_set };
+    let frame = tangent_frame(scene, quad, hit, point, uv_set, normal);
+    frame.tangent.mul_add(turn.x, frame.bitangent * turn.y)
+}
+
+/// The frame around `normal` whose tangent is nearest to `grain`.
+#[inline]
+fn frame_along(normal: Vec3, grain: Vec3) -> Frame {
+    let across = normal.cross(grain);
+    let bitangent = if across.dot(across) > 1.0e-8 { across.normalize() } else { Frame::around(normal).bitangent };
+    Frame { tangent: bitangent.cross(normal), bitangent, normal }
+}
+
+/// The shading `normal`, bent as far as it takes for a mirror ray to leave the triangle (Keller et al. 2017, "The Iray
+/// Light Transport Simulation and Rendering System", A.3). Without this, glass has black rims.
+fn reflecting_normal(normal: Vec3, outgoing: Vec3, geometric_normal: Vec3) -> Vec3 {
+    let mirrored = mirror_about(outgoing, normal);
+    let height = mirrored.dot(geometric_normal);
+    let least = min(0.9 * outgoing.dot(geometric_normal), 0.01);
+    if height >= least && normal.dot(outgoing) > 0.0 {
+        return normal;
+    }
+    let level = unit_or(geometric_normal.mul_add(-height, mirrored), geometric_normal);
+    unit_or(outgoing + geometric_normal.mul_add(max(least, 0.0), level).normalize(), geometric_normal)
+}

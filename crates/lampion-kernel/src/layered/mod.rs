@@ -1,0 +1,23 @@
+//! The materials that [`crate::bsdf::Bsdf`] cannot express: glTF's extensions, and the models of pbrt and Mitsuba.
+//!
+//! A vertex on such a material keeps a plain BSDF as a stand-in, which only guides the choice of lights, and is shaded
+//! with a [`LayeredBsdf`]. Lights are sampled on the viewer's side alone. What passes through the surface is left to
+//! BSDF sampling, but for punctual lights, which [`connect_through`] reaches.
+
+mod facets;
+mod finish;
+mod fresnel;
+mod interior;
+mod lobes;
+mod lookup;
+mod sampling;
+mod sheen;
+mod thin_film;
+
+pub use facets::*;
+pub use finish::*;
+pub use fresnel::*;
+pub use interior::*;
+pub use lobes::*;
+pub use sheen::*;
+pub use thin_film::*;
