@@ -1,6 +1,7 @@
 //! Lampion's scene model, its importers, and the builders that prepare a scene for the kernel.
 
 mod builtin;
+mod daylight;
 mod error;
 mod import;
 mod ltc_table;

@@ -34,6 +34,7 @@ impl Budget {
     }
 
     /// The bytes that may still be spent.
+    #[cfg_attr(not(feature = "draco"), allow(dead_code))]
     pub fn remaining(&self) -> u64 {
         self.remaining.load(Relaxed)
     }

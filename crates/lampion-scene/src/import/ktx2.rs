@@ -1,7 +1,7 @@
 //! KTX2 images in Basis Universal's ETC1S or UASTC, as `KHR_texture_basisu` allows. Only the full-size level is read.
 
 use basisu::{DecodeFlags, SourceFormat, TargetFormat, Transcoder};
-use ktx2::SupercompressionScheme;
+use ktx2::{Header, LevelIndex, SupercompressionScheme};
 
 use crate::Image;
 use crate::error::{Checked, Within, ensure};
@@ -11,16 +11,19 @@ const USUAL_WINDOW_BYTES: u64 = 1 << 27;
 
 /// The width and height, after checking that decoding needs memory only in proportion to them.
 pub fn measure(bytes: &[u8]) -> Checked<(u32, u32)> {
-    let reader = ktx2::Reader::new(bytes).map_err(|error| error.to_string())?;
-    let ktx2::Header { pixel_width, pixel_height, pixel_depth, layer_count, face_count, .. } = reader.header();
+    // The crate's `Reader` would also parse the data format descriptor, and panics on some.
+    let (header, rest) = bytes.split_first_chunk().ok_or("its header is cut short")?;
+    let header = Header::from_bytes(header).map_err(|error| error.to_string())?;
+    let Header { pixel_width, pixel_height, pixel_depth, layer_count, face_count, .. } = header;
     ensure!(pixel_depth == 0 && layer_count <= 1 && face_count == 1, "it is a volume, an array or a cube map");
-    let level = reader.levels().next().ok_or("it has no levels")?;
-    if reader.header().supercompression_scheme == Some(SupercompressionScheme::Zstandard) {
+    if header.supercompression_scheme == Some(SupercompressionScheme::Zstandard) {
+        let level = LevelIndex::from_bytes(rest.first_chunk().ok_or("its level index is cut short")?);
+        let stream = bytes.get(level.byte_offset as usize..).ok_or("its first level lies beyond its end")?;
         // UASTC takes 16 bytes for a block of 4 × 4 texels.
         let expected = (u64::from(pixel_width.div_ceil(4)) * u64::from(pixel_height.div_ceil(4))).saturating_mul(16);
         let claimed = level.uncompressed_byte_length;
         ensure!(claimed == expected, "it claims to inflate to {claimed} bytes where {expected} are needed");
-        let (frame, _) = ruzstd::frame::read_frame_header(level.data).within("its Zstandard stream")?;
+        let (frame, _) = ruzstd::frame::read_frame_header(stream).within("its Zstandard stream")?;
         let window = frame.header.window_size().within("its Zstandard stream")?;
         ensure!(window <= expected.max(USUAL_WINDOW_BYTES), "its Zstandard stream asks for a window of {window} bytes");
     }

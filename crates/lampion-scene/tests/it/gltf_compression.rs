@@ -113,6 +113,13 @@ fn ktx2_is_transcoded() {
 }
 
 #[test]
+fn an_absurd_ktx2_block_size_is_harmless() {
+    let mut image = ktx2([0; 4]);
+    image[120] = u8::MAX;
+    textured_by("KHR_texture_basisu", &image).load();
+}
+
+#[test]
 fn ktx2_bombs_are_refused() {
     for (offset, byte, cause) in
         [(22, 1, "claims to inflate"), (100, 1, "claims to inflate"), (153, 0xa8, "a window of")]

@@ -49,6 +49,7 @@ impl GltfFile {
         file
     }
 
+    #[cfg(all(feature = "draco", feature = "ktx2", feature = "meshopt"))]
     pub fn from_glb(glb: &[u8]) -> Self {
         let json_end = 20 + bytemuck::pod_read_unaligned::<u32>(&glb[12..16]) as usize;
         Self { json: serde_json::from_slice(&glb[20..json_end]).unwrap(), buffer: glb[json_end + 8..].to_vec() }

@@ -134,3 +134,15 @@ fn blenders_factor_is_undone_unless_a_scale_is_chosen() {
     let scene = file.try_load(&LoadOptions { punctual_scale: Some(0.5), ..Default::default() }).unwrap();
     assert_eq!((scene.lights[0].intensity, scene.notes.len()), (Vec3::splat(683.0), 0));
 }
+
+#[test]
+fn blenders_spots_keep_the_power_that_they_have_in_cycles() {
+    let (angle, blend) = (0.5_f32, 0.4);
+    let mut file =
+        with_light(json!({"type": "spot", "spot": {"innerConeAngle": angle * (1.0 - blend), "outerConeAngle": angle}}));
+    file.json["asset"]["generator"] = "Khronos glTF Blender I/O v5.0.21".into();
+    let LightKind::Spot { inner_angle, outer_angle, .. } = file.load().lights[0].kind else { panic!("a spot") };
+    // Each falloff's integral over the cosine: a square averages 1/3, and a smoothstep 1/2.
+    let ours = 1.0 - inner_angle.cos() + (inner_angle.cos() - outer_angle.cos()) / 3.0;
+    assert!((ours - (1.0 - angle.cos()) * (1.0 - blend / 2.0)).abs() < 1e-6);
+}

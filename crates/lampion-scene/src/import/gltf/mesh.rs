@@ -82,6 +82,9 @@ impl<'a> Importer<'a> {
                 (self.corners(primitive.indices, vertices.count()?)?, vertices, topology)
             }
         };
+        if corners.is_empty() {
+            return Ok(None);
+        }
         if corners.len() < 3 {
             return self.leave_out("Primitives with fewer than three corners are left out", place);
         }

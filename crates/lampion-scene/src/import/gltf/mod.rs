@@ -2,6 +2,7 @@
 
 mod accessor;
 mod animation;
+mod blender;
 mod deform;
 #[cfg(feature = "draco")]
 mod draco;
@@ -33,9 +34,6 @@ use crate::Scene;
 use crate::error::{Checked, Place};
 use crate::validate::FRACTION;
 
-/// The lumens per watt by which Blender's exporter multiplies punctual lights.
-const BLENDER_LUMINOUS_EFFICACY: f32 = 683.0;
-
 /// The scene's notes name what it lacks. What was merely decided for the user goes to `choices`.
 pub fn import(path: &Path, options: &LoadOptions, choices: &mut Notes) -> Checked<Scene> {
     let file = GltfFile::open(path)?;
@@ -55,7 +53,7 @@ pub fn import(path: &Path, options: &LoadOptions, choices: &mut Notes) -> Checke
     };
     importer.note_extensions(&file.document.extensions.others, "the document");
     importer.add_scene()?;
-    importer.scale_punctual_lights();
+    importer.correct_punctual_lights();
     let Importer { mut scene, mut notes, encoded_images, .. } = importer;
     tangents::generate_missing(&mut scene, &file.budget, &mut notes)?;
     Ok(Scene { images: images::decode_all(encoded_images)?, notes: notes.into_sentences(), ..scene })
@@ -102,23 +100,6 @@ impl Importer<'_> {
             values.iter_mut().for_each(|value| *value = value.clamp(0.0, 1.0));
             self.notes.add(format!("Values of {what} outside 0 to 1 are clamped"), place);
         }
-    }
-
-    fn scale_punctual_lights(&mut self) {
-        let generator = self.file.document.asset.as_ref().map_or("", |asset| &asset.generator);
-        let scale = match self.options.punctual_scale {
-            Some(scale) => scale,
-            None if generator.contains("Blender") && !self.scene.lights.is_empty() => {
-                let remark = format!(
-                    "Punctual lights are divided by {BLENDER_LUMINOUS_EFFICACY}, which undoes Blender's default \
-                     export units; --punctual-scale overrides this"
-                );
-                self.choices.add(remark, format_args!("generator {generator:?}"));
-                BLENDER_LUMINOUS_EFFICACY.recip()
-            }
-            None => 1.0,
-        };
-        self.scene.lights.iter_mut().for_each(|light| light.intensity *= scale);
     }
 }
 
