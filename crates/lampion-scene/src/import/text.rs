@@ -67,16 +67,28 @@ pub fn expected(what: &str, rest: &[u8]) -> String {
     }
 }
 
-/// Reads words and numbers that white space separates.
+/// Reads the words and numbers of the first line of a text.
 #[derive(Clone, Copy)]
 pub struct Words<'a> {
     pub rest: &'a [u8],
 }
 
 impl<'a> Words<'a> {
-    /// Skips white space and returns the byte after it.
+    /// Skips white space and returns the byte after it, or `None` at the end of the line.
     #[inline]
     pub fn peek(&mut self) -> Option<u8> {
+        loop {
+            match *self.rest {
+                [byte @ b'!'..=u8::MAX, ..] => return Some(byte),
+                [] | [b'\n' | b'\r', ..] => return None,
+                [_, ref rest @ ..] => self.rest = rest,
+            }
+        }
+    }
+
+    /// As [`Self::peek`], but it goes on to later lines.
+    #[inline]
+    pub fn peek_any_line(&mut self) -> Option<u8> {
         while let [..=b' ', rest @ ..] = self.rest {
             self.rest = rest;
         }
@@ -93,15 +105,17 @@ impl<'a> Words<'a> {
     }
 
     /// The next word, if it is a finite number.
-    #[inline]
+    #[inline(always)]
     pub fn try_number(&mut self) -> Option<f32> {
         self.peek();
-        let (number, length) = fast_float2::parse_partial::<f32, _>(self.rest).ok()?;
-        let after = Words { rest: &self.rest[length..] };
-        (after.is_between_words() && number.is_finite()).then(|| {
-            *self = after;
-            number
-        })
+        let (number, rest) = short_decimal(self.rest).or_else(|| any_number(self.rest))?;
+        self.rest = rest;
+        Some(number)
+    }
+
+    #[inline(always)]
+    pub fn number(&mut self) -> Checked<f32> {
+        self.try_number().ok_or_else(|| expected("a number", self.rest))
     }
 
     /// Whether a number may end here: at white space, a comment or the end of a list.
@@ -110,31 +124,88 @@ impl<'a> Words<'a> {
         matches!(self.rest, [] | [..=b' ' | b'#' | b']', ..])
     }
 
-    #[inline]
-    pub fn number(&mut self) -> Checked<f32> {
-        self.try_number().ok_or_else(|| expected("a number", self.rest))
-    }
-
-    /// The signed decimal digits that come next, without white space before them, if there are from one to ten.
-    #[inline]
+    /// The integer of up to 16 digits that comes next, without white space before it.
+    #[inline(always)]
     pub fn digits(&mut self) -> Option<i64> {
-        let (sign, unsigned) = match self.rest {
-            [b'-', unsigned @ ..] => (-1, unsigned),
-            [b'+', unsigned @ ..] | unsigned => (1, unsigned),
-        };
-        let (mut value, mut count) = (0_i64, 0);
-        while let Some(&digit @ b'0'..=b'9') = unsigned.get(count) {
-            value = value.wrapping_mul(10).wrapping_add((digit - b'0').into());
-            count += 1;
+        let (is_negative, unsigned) = split_sign(self.rest);
+        let (mut value, mut count) = leading_digits(unsigned);
+        if count == 8 {
+            let (more, more_count) = leading_digits(&unsigned[8..]);
+            (value, count) = (value * POWERS_OF_TEN[more_count] + more, 8 + more_count);
         }
-        (1..=10).contains(&count).then(|| {
+        (count > 0).then(|| {
             self.rest = &unsigned[count..];
-            sign * value
+            if is_negative { -value } else { value }
         })
     }
 
-    /// All that is left, as one name.
+    /// The rest of the line, as one name.
     pub fn name(self) -> String {
-        decode(self.rest.trim_ascii())
+        decode(self.rest[..memchr::memchr2(b'\n', b'\r', self.rest).unwrap_or(self.rest.len())].trim_ascii())
+    }
+}
+
+const POWERS_OF_TEN: [i64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
+
+#[inline(always)]
+fn split_sign(text: &[u8]) -> (bool, &[u8]) {
+    match text {
+        [b'-', unsigned @ ..] => (true, unsigned),
+        [b'+', unsigned @ ..] | unsigned => (false, unsigned),
+    }
+}
+
+/// The value and the number of the digits among the first eight bytes, all converted at once within one word.
+#[inline(always)]
+fn leading_digits(text: &[u8]) -> (i64, usize) {
+    const EACH_BYTE: u64 = u64::MAX / 255;
+    let padded = || text.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
+    let digits = text.first_chunk().map_or_else(padded, |&bytes| u64::from_le_bytes(bytes)) ^ (0x30 * EACH_BYTE);
+    let above_nine = (digits.wrapping_add(0x76 * EACH_BYTE) | digits) & (0x80 * EACH_BYTE);
+    let count = above_nine.trailing_zeros() / 8;
+    let digits = digits.unbounded_shl(64 - 8 * count);
+    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
+    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
+    ((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i64, count as usize)
+}
+
+/// The form that nearly all numbers in meshes have: up to eight digits on each side of the point.
+#[inline(always)]
+fn short_decimal(text: &[u8]) -> Option<(f32, &[u8])> {
+    let (is_negative, unsigned) = split_sign(text);
+    let (whole, count @ 1..) = leading_digits(unsigned) else { return None };
+    let after_point = unsigned[count..].strip_prefix(b".")?;
+    let (fraction, count) = leading_digits(after_point);
+    let (scale, rest) = (POWERS_OF_TEN[count], &after_point[count..]);
+    let number = ((whole * scale + fraction) as f64 / scale as f64) as f32;
+    Words { rest }.is_between_words().then_some((if is_negative { -number } else { number }, rest))
+}
+
+#[inline(never)]
+fn any_number(text: &[u8]) -> Option<(f32, &[u8])> {
+    let (number, length) = fast_float2::parse_partial::<f32, _>(text).ok()?;
+    let rest = &text[length..];
+    (Words { rest }.is_between_words() && number.is_finite()).then_some((number, rest))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::Words;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { failure_persistence: None, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::with_cases(4096) })]
+
+        #[test]
+        fn numbers_parse_as_in_the_standard_library(word in "[-+]?[0-9]{0,10}(\\.[0-9]{0,10})?(e-?[0-9]|[/:é])?", end in "( 12345678)?") {
+            let text = format!("{word}{end}");
+            let mut words = Words { rest: text.as_bytes() };
+            if !word.is_empty() {
+                prop_assert_eq!(words.clone().try_number(), word.parse().ok());
+                prop_assert_eq!(words.digits().filter(|_| words.is_between_words()), word.parse().ok());
+            }
+        }
     }
 }

@@ -73,10 +73,21 @@ impl Run {
         self.statements.clear();
         self.lines = 0;
         while !text.is_empty() {
-            let (length, lines) = first_statement(text);
-            let statement;
-            (statement, text) = text.split_at(length);
-            let result = if lines == 1 { self.parse_line(statement) } else { self.parse_line(&join(statement)) };
+            let (mut words, corners) = (Words { rest: text }, self.corners.len());
+            let mut result = self.parse_line(&mut words);
+            let mut lines = 1;
+            if let (Ok(()), [b'\n', rest @ ..] | [b'\r', b'\n', rest @ ..]) = (&result, words.rest) {
+                text = rest;
+            } else {
+                let (length, statement);
+                (length, lines) = first_statement(text);
+                (statement, text) = text.split_at(length);
+                // An escaped line end is rare, so it is only looked for once it has caused an error.
+                if result.is_err() && lines > 1 {
+                    self.corners.truncate(corners);
+                    result = self.parse_line(&mut Words { rest: &join(statement) });
+                }
+            }
             if let Err(error) = result {
                 self.error = Some(error);
                 return;
@@ -85,17 +96,17 @@ impl Run {
         }
     }
 
-    fn parse_line(&mut self, rest: &[u8]) -> Checked {
-        let mut words = Words { rest };
-        let named = |keyword, words: Words| Statement::Named(Box::new((keyword, words.name())));
+    #[inline(always)]
+    fn parse_line(&mut self, words: &mut Words) -> Checked {
+        let named = |keyword, words: &Words| Statement::Named(Box::new((keyword, words.name())));
         let statement = match words.word() {
             b"v" => return self.parse_position(words),
             b"vt" => {
-                self.pool.uvs.push(Vec2::new(words.number()?, 1.0 - optional_number(&mut words)?.unwrap_or(0.0)));
+                self.pool.uvs.push(Vec2::new(words.number()?, 1.0 - optional_number(words)?.unwrap_or(0.0)));
                 return Ok(());
             }
             b"vn" => {
-                self.pool.normals.push(vector(&mut words)?);
+                self.pool.normals.push(vector(words)?);
                 return Ok(());
             }
             b"f" => self.parse_face(words)?,
@@ -117,10 +128,11 @@ impl Run {
     }
 
     /// A fourth number is a weight, which only curves use; with two more it is a colour.
-    fn parse_position(&mut self, mut words: Words) -> Checked {
-        let position = vector(&mut words)?;
-        if let Some(red) = optional_number(&mut words)?
-            && let Some(green) = optional_number(&mut words)?
+    #[inline(always)]
+    fn parse_position(&mut self, words: &mut Words) -> Checked {
+        let position = vector(words)?;
+        if let Some(red) = optional_number(words)?
+            && let Some(green) = optional_number(words)?
         {
             self.pool.colors.resize(self.pool.positions.len(), Vec3::ONE);
             self.pool.colors.push(Vec3::new(red, green, words.number()?));
@@ -129,11 +141,12 @@ impl Run {
         Ok(())
     }
 
-    fn parse_face(&mut self, mut words: Words) -> Checked<Statement> {
+    #[inline(always)]
+    fn parse_face(&mut self, words: &mut Words) -> Checked<Statement> {
         let first = self.corners.len();
-        while !is_at_end(&mut words) {
+        while !is_at_end(words) {
             let written = words.rest;
-            self.corners.push(corner(&mut words).ok_or_else(|| expected("a corner such as 1/2/3", written))?);
+            self.corners.push(corner(words).ok_or_else(|| expected("a corner such as 1/2/3", written))?);
         }
         let corners = (self.corners.len() - first) as u32;
         ensure!(corners > 0, "a face has no corners");
@@ -141,22 +154,22 @@ impl Run {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn is_at_end(words: &mut Words) -> bool {
     matches!(words.peek(), None | Some(b'#'))
 }
 
-#[inline]
+#[inline(always)]
 fn optional_number(words: &mut Words) -> Checked<Option<f32>> {
     if is_at_end(words) { Ok(None) } else { words.number().map(Some) }
 }
 
-#[inline]
+#[inline(always)]
 fn vector(words: &mut Words) -> Checked<Vec3> {
     Ok(Vec3::new(words.number()?, words.number()?, words.number()?))
 }
 
-#[inline]
+#[inline(always)]
 fn corner(words: &mut Words) -> Option<Corner> {
     let mut corner = [i32::try_from(words.digits()?).ok().filter(|&position| position != 0)?, 0, 0];
     for index in &mut corner[1..] {
@@ -181,7 +194,6 @@ fn line_length(text: &[u8]) -> usize {
 }
 
 /// The bytes and the lines that the first statement takes.
-#[inline]
 pub fn first_statement(text: &[u8]) -> (usize, u32) {
     let (mut start, mut lines) = (0, 1);
     loop {
@@ -195,7 +207,7 @@ pub fn first_statement(text: &[u8]) -> (usize, u32) {
 
 /// A continued statement as one line.
 fn join(lines: &[u8]) -> Vec<u8> {
-    lines.iter().map(|&byte| if byte == b'\\' { b' ' } else { byte }).collect()
+    lines.iter().map(|&byte| if b"\\\r\n".contains(&byte) { b' ' } else { byte }).collect()
 }
 
 /// The length of the longest start of `text` that certainly ends between two statements.

@@ -31,7 +31,7 @@ impl<'a> Tokens<'a> {
     /// Skips white space and comments, and returns the byte after them.
     #[inline]
     pub fn peek(&mut self) -> Option<u8> {
-        while self.words.peek()? == b'#' {
+        while self.words.peek_any_line()? == b'#' {
             let rest = self.words.rest;
             self.words.rest = &rest[memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())..];
         }

@@ -83,6 +83,7 @@ impl Values<'_> {
     #[inline(always)]
     fn next(&mut self, scalar: Scalar) -> Checked<f64> {
         if self.format == Format::Ascii {
+            self.words.peek_any_line();
             let word = self.words.word();
             return fast_float2::parse(word).map_err(|_| expected("a number", word));
         }
