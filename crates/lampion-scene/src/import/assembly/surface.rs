@@ -5,6 +5,7 @@ use std::fmt::Display;
 
 use glam::{Vec3, Vec4, Vec4Swizzles};
 
+use super::paint::Map;
 use super::{Assembly, Paint, Transfer};
 use crate::error::Checked;
 use crate::{AlphaMode, Image, Material, Scattering};
@@ -146,6 +147,13 @@ impl Assembly {
             self.materials.doubtful.push((index, place.to_string()));
         }
         Ok(index)
+    }
+
+    /// Pays for keeping a surface until the import ends.
+    pub fn pay_for(&self, surface: &Surface) -> Checked {
+        let paints = [&surface.color, &surface.specular, &surface.roughness, &surface.metallic, &surface.opacity];
+        self.budget.spend::<Map>(paints.iter().filter(|paint| paint.constant().is_none()).count() as u64)?;
+        self.budget.spend::<Surface>(2)
     }
 
     /// Whether it matters which side of a triangle is its front.

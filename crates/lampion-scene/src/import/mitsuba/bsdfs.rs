@@ -45,8 +45,8 @@ pub fn one_sided(mut surface: Surface) -> Surface {
 impl<'a> Importer<'a> {
     pub(super) fn surface(&mut self, bsdf: &'a Plugin) -> Checked<Surface> {
         let convert = |this: &mut Self| {
-            this.assembly.budget.spend::<Surface>(2)?;
             let mut surface = this.convert_bsdf(bsdf)?;
+            this.assembly.pay_for(&surface)?;
             if !bsdf.id.is_empty() {
                 surface.material.name = bsdf.id.clone();
             }

@@ -15,6 +15,8 @@ use crate::import::paths;
 use crate::import::text::{self, Line};
 
 const DEEPEST: usize = 64;
+/// Roughly what the XML tree takes for a tag with the text after it, or for an attribute.
+const BYTES_PER_NODE: u64 = 192;
 
 pub struct Document {
     pub root: Rc<Plugin>,
@@ -75,6 +77,7 @@ impl Reader<'_> {
     fn read_file(&mut self, path: &Path, parent: &mut Plugin, depth: usize) -> Checked {
         let text = text::decode(&self.includes.enter(path, self.budget)?);
         let mut file = File { folder: paths::folder_of(path), is_old: false, line: Line::first_of(path), offset: 0 };
+        self.budget.spend::<u8>(BYTES_PER_NODE * memchr::memchr2_iter(b'<', b'=', text.as_bytes()).count() as u64)?;
         let tree = roxmltree::Document::parse(&text).within(&file.line.file)?;
         let root = tree.root_element();
         let version = root.attribute("version");

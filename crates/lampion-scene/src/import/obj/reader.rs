@@ -25,7 +25,7 @@ pub fn read(
     mut handle: impl FnMut(&Statement, Line, &mut Parts) -> Checked + Send,
 ) -> Checked<Vec<Mesh>> {
     let source = gzip::open(path, budget)?;
-    // Roughly what the geometry takes, which matters when a scene names one file many times.
+    // For the lists that faces index.
     budget.spend::<u8>(source.len())?;
     let mut splitter = Splitter { stream: text::stream(&source)?, carried: Vec::new() };
     let batch = || (0..RUNS_PER_THREAD * rayon::current_num_threads()).map(|_| Run::default()).collect::<Vec<_>>();
@@ -42,11 +42,18 @@ pub fn read(
             },
         );
         gathered.and(read)?;
+        budget.spend::<u8>(next.iter().map(cost).sum())?;
         if texts[0].is_empty() {
             return Ok(parts.into_meshes());
         }
         std::mem::swap(&mut parsed, &mut next);
     }
+}
+
+/// Roughly the most memory that a run's faces, and the notes or parts of its other statements, come to.
+fn cost(run: &Run) -> u64 {
+    let others = run.statements.iter().filter(|(_, statement)| !matches!(statement, Statement::Face { .. }));
+    (64 * run.corners.len() + 512 * others.count()) as u64
 }
 
 /// Adds a run that starts at `start`, and moves that past it.

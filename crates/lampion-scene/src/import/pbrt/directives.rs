@@ -15,6 +15,7 @@ use crate::import::assembly::{Assembly, Includes};
 use crate::import::paths;
 use crate::import::text::Line;
 
+const DEEPEST: usize = 10_000;
 const MOST_ATTRIBUTES: usize = 64;
 
 /// What the world's contents can refer to.
@@ -143,7 +144,10 @@ impl Machine<'_> {
                 self.follow("Include", tokens, line)?;
                 self.state = outer;
             }
-            "CoordinateSystem" => _ = self.coordinate_systems.insert(tokens.string()?, current),
+            "CoordinateSystem" => {
+                self.assembly.budget.spend::<(String, Affine3A)>(4)?;
+                self.coordinate_systems.insert(tokens.string()?, current);
+            }
             "ActiveTransform" => self.state.moves_only_the_end = tokens.keyword()? == "EndTime",
             "TransformTimes" => _ = tokens.numbers::<2>()?,
             "ColorSpace" => self.state.to_rgb = colors::color_space(&tokens.string()?, line, &mut self.assembly.notes)?,
@@ -213,6 +217,7 @@ impl Machine<'_> {
             }
             "ObjectInstance" => {
                 ensure!(self.open_object.is_none(), "objects may not hold instances");
+                self.assembly.budget.spend::<(String, Affine3A, Line)>(4)?;
                 self.world.object_uses.push((tokens.string()?, transform, line.clone()));
             }
             "ReverseOrientation" => self.state.style.is_reversed ^= true,
@@ -256,7 +261,7 @@ impl Machine<'_> {
     }
 
     fn begin(&mut self, block: &'static str, line: &Line) -> Checked {
-        self.open_blocks.try_reserve(1).within("its blocks")?;
+        ensure!(self.open_blocks.len() < DEEPEST, "blocks are nested more than {DEEPEST} deep");
         self.open_blocks.push((block, line.clone(), self.state.clone()));
         Ok(())
     }
@@ -284,10 +289,10 @@ impl Machine<'_> {
         let mut plugin = Plugin::implied(class, &tokens.string()?, line);
         plugin.parameters = tokens.parameters(self.state.to_rgb)?;
         for (_, parameter) in self.state.attributes.iter().filter(|(other, _)| other == target) {
-            self.assembly.budget.spend::<u8>((size_of::<Parameter>() + parameter.name.len()) as u64)?;
+            self.assembly.budget.spend::<u8>(parameter.name.len() as u64)?;
             plugin.parameters.push(parameter.clone());
         }
-        self.assembly.budget.spend::<Shape>(2)?;
+        self.assembly.budget.spend::<Shape>(2 + plugin.parameters.len() as u64)?;
         Ok(plugin)
     }
 }

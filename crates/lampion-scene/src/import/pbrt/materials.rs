@@ -29,8 +29,8 @@ impl Importer<'_> {
     }
 
     fn convert_material(&mut self, material: &Plugin) -> Checked<Surface> {
-        self.assembly.budget.spend::<Surface>(2)?;
         let mut surface = self.scattering(material)?;
+        self.assembly.pay_for(&surface)?;
         surface.material.name = material.id.clone();
         if let Some(path) = self.file(material, "normalmap")? {
             let image = self.assembly.image(&path, Reading::LINEAR_COLOR).within(&material.line)?;

@@ -7,6 +7,8 @@ use crate::import::assembly::plugin::{Parameter, Value};
 use crate::import::assembly::spectra::Spectrum;
 use crate::import::text::{self, Line, Words, expected};
 
+const MOST_PARAMETERS: usize = 256;
+
 pub struct Tokens<'a> {
     words: Words<'a>,
     /// The text from the start of `line` on.
@@ -140,6 +142,7 @@ impl<'a> Tokens<'a> {
     pub fn parameters(&mut self, to_rgb: Mat3) -> Checked<Vec<Parameter>> {
         let mut parameters = Vec::new();
         while self.peek() == Some(b'"') {
+            ensure!(parameters.len() < MOST_PARAMETERS, "there are more than {MOST_PARAMETERS} parameters");
             let declaration = self.string()?;
             let [kind, name] = declaration.split_whitespace().collect::<Vec<_>>()[..] else {
                 return Err(format!("expected a type and a name, but found {declaration:?}"));
