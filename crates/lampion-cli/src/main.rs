@@ -1,3 +1,67 @@
-//! Part of Lampion.
+//! The `lampion` command.
 
-fn main() {}
+mod bench;
+mod camera;
+mod console;
+mod devices;
+mod diff;
+mod info;
+mod options;
+mod render;
+mod values;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+const EXAMPLES: &str = "\
+Examples:
+  lampion render builtin:cornell -o cornell.png
+  lampion render city.glb -o city.exr --spp 256
+  lampion info city.glb
+  lampion help render";
+
+/// An unbiased path tracer for scenes lit by thousands to millions of emissive triangles.
+#[derive(Parser)]
+#[command(name = "lampion", version, after_help = EXAMPLES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Render a scene to an EXR or PNG file.
+    Render(render::Arguments),
+    /// Describe a scene.
+    Info(info::Arguments),
+    /// List the devices that can render.
+    Devices(devices::Arguments),
+    /// Measure a picture's error against a reference.
+    Diff(diff::Arguments),
+    /// Compare the light-sampling modes at equal samples and at equal time.
+    Bench(bench::Arguments),
+}
+
+impl Command {
+    /// Does the work, and returns what belongs on standard output.
+    fn run(self) -> anyhow::Result<String> {
+        match self {
+            Self::Render(arguments) => render::run(&arguments),
+            Self::Info(arguments) => info::run(&arguments),
+            Self::Devices(arguments) => Ok(devices::run(&arguments)),
+            Self::Diff(arguments) => diff::run(&arguments),
+            Self::Bench(arguments) => bench::run(&arguments),
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    match Arguments::parse().command.run().and_then(|answer| console::answer(&answer)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            console::tell(&format!("error: {error}"));
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,6 +1,7 @@
 //! An unbiased path tracer for scenes lit by thousands to millions of emissive triangles.
 
 mod backend;
+pub mod bench;
 mod error;
 mod files;
 mod film;

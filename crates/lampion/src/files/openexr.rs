@@ -3,11 +3,9 @@
 use std::collections::BTreeMap;
 use std::io::{Read, Seek, Write};
 
-use exr::block::UncompressedBlock;
-use exr::block::writer::ChunksWriter;
-use exr::meta::attribute::{AttributeValue, ChannelDescription, LineOrder, SampleType, Text};
+use exr::meta::attribute::{self, AttributeValue, ChannelDescription, LineOrder, SampleType, Text};
 use exr::meta::header::{Header, LayerAttributes};
-use exr::meta::{BlockDescription, MetaData};
+use exr::meta::{BlockDescription, MetaData, magic_number};
 use exr::prelude::{Compression, ReadChannels, ReadLayers, ReadSpecificChannel};
 use glam::Vec3;
 
@@ -17,7 +15,7 @@ use crate::{Film, Layer, Picture};
 /// Sets our attributes apart from those of other programs.
 const ATTRIBUTE_PREFIX: &str = "lampion:";
 
-pub fn write_film(writer: impl Write + Seek, film: &Film, options: &SaveOptions) -> Result<(), Cause> {
+pub fn write_film(writer: impl Write, film: &Film, options: &SaveOptions) -> Result<(), Cause> {
     let mut layers = vec![None];
     layers.extend(Layer::ALL.map(Some));
     layers.sort_by_key(|layer| layer.map(Layer::name));
@@ -26,13 +24,13 @@ pub fn write_film(writer: impl Write + Seek, film: &Film, options: &SaveOptions)
         let name = text(&format!("{ATTRIBUTE_PREFIX}{name}"));
         header.own_attributes.other.insert(name, AttributeValue::Text(text(&value)));
     }
-    write_rows(writer, header, &layers, |layer, y| film.row(layer, y))
+    write_rows(writer, &header, &layers, |layer, y| film.row(layer, y))
 }
 
-pub fn write_picture(writer: impl Write + Seek, picture: &Picture) -> Result<(), Cause> {
+pub fn write_picture(writer: impl Write, picture: &Picture) -> Result<(), Cause> {
     let width = picture.width as usize;
     let header = header(picture.width, picture.height, &[None]);
-    write_rows(writer, header, &[None], |_, y| picture.pixels[y * width..][..width].iter().copied())
+    write_rows(writer, &header, &[None], |_, y| picture.pixels[y * width..][..width].iter().copied())
 }
 
 /// What it takes to know where a picture came from. Times are left out, so that equal renders give equal files.
@@ -72,28 +70,43 @@ fn header(width: u32, height: u32, layers: &[Option<Layer>]) -> Header {
 
 /// Streams one row at a time, so that a large film needs no second copy.
 fn write_rows<Row: Iterator<Item = Vec3>>(
-    writer: impl Write + Seek,
-    header: Header,
+    mut writer: impl Write,
+    header: &Header,
     layers: &[Option<Layer>],
     row: impl Fn(Option<Layer>, usize) -> Row,
 ) -> Result<(), Cause> {
-    let width = header.layer_size.width();
-    let mut planes = vec![0.0_f32; layers.len() * 3 * width];
-    Ok(exr::block::write(writer, vec![header].into(), true, |meta, chunks| {
-        for (number, index) in meta.enumerate_ordered_header_block_indices() {
-            for (&layer, planes) in layers.iter().zip(planes.chunks_exact_mut(3 * width)) {
-                let (blue, planes) = planes.split_at_mut(width);
-                let (green, red) = planes.split_at_mut(width);
-                for (((pixel, red), green), blue) in row(layer, index.pixel_position.y()).zip(red).zip(green).zip(blue)
-                {
-                    (*red, *green, *blue) = pixel.into();
-                }
+    let (width, height) = header.layer_size.into();
+    // A row's number and its length in bytes, then a plane for each channel.
+    let mut chunk = vec![[0; 4]; 2 + layers.len() * 3 * width];
+    let chunk_bytes = chunk.as_flattened().len();
+    chunk[1] = (chunk_bytes as u32 - 8).to_le_bytes();
+    writer.write_all(&preamble(header, chunk_bytes)?)?;
+    for y in 0..height {
+        chunk[0] = (y as u32).to_le_bytes();
+        for (&layer, planes) in layers.iter().zip(chunk[2..].chunks_exact_mut(3 * width)) {
+            let (blue, planes) = planes.split_at_mut(width);
+            let (green, red) = planes.split_at_mut(width);
+            for (((pixel, red), green), blue) in row(layer, y).zip(red).zip(green).zip(blue) {
+                [*red, *green, *blue] = pixel.to_array().map(f32::to_le_bytes);
             }
-            let block = UncompressedBlock { index, data: bytemuck::cast_slice(&planes).to_vec() };
-            chunks.write_chunk(number, block.compress_to_chunk(&meta.headers)?)?;
         }
-        Ok(())
-    })?)
+        writer.write_all(chunk.as_flattened())?;
+    }
+    Ok(())
+}
+
+/// Everything before the first row. The `exr` crate's own writer would put the attributes in a random order.
+fn preamble(header: &Header, chunk_bytes: usize) -> Result<Vec<u8>, Cause> {
+    const FORMAT_VERSION: u32 = 2;
+    let mut bytes = [magic_number::BYTES, FORMAT_VERSION.to_le_bytes()].concat();
+    for (name, value) in header.all_named_attributes().collect::<BTreeMap<_, _>>() {
+        attribute::write(name, &value, &mut bytes)?;
+    }
+    bytes.push(0);
+    let rows = header.layer_size.height();
+    let first_row = bytes.len() + rows * size_of::<u64>();
+    bytes.extend((0..rows).flat_map(|y| ((first_row + y * chunk_bytes) as u64).to_le_bytes()));
+    Ok(bytes)
 }
 
 pub fn read(mut reader: impl Read + Seek, layer: Option<&str>) -> Result<Picture, Cause> {

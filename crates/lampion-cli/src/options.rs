@@ -1,0 +1,168 @@
+//! The flags that several commands share.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow};
+use lampion::scene::glam::Vec3;
+use lampion::scene::{BUILTIN_SCENES, LoadOptions, Scene};
+use lampion::{Device, Renderer, Settings};
+
+use crate::camera::CameraOptions;
+use crate::console;
+use crate::values::{self, Size};
+
+const SOURCE_HELP: &str = "A glTF, OBJ, PLY, pbrt-v4 or Mitsuba 3 file, or builtin:NAME";
+
+fn source_help_with_builtins() -> String {
+    let builtins: Vec<_> = BUILTIN_SCENES.iter().map(|scene| (scene.name, scene.description.to_owned())).collect();
+    format!("{SOURCE_HELP}\n\n{}", console::fields(&builtins).trim_end())
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Scene")]
+pub struct SceneOptions {
+    #[arg(value_name = "SCENE", help = SOURCE_HELP, long_help = source_help_with_builtins())]
+    source: PathBuf,
+    /// Multiply punctual lights by this [default: 1/683 for Blender's files, else 1]
+    #[arg(long, value_name = "FACTOR", value_parser = values::not_negative)]
+    punctual_scale: Option<f32>,
+    /// One of a glTF file's scenes [default: the file's own choice]
+    #[arg(long, value_name = "NAME|INDEX")]
+    scene: Option<String>,
+    /// A glTF material variant to apply
+    #[arg(long, value_name = "NAME|INDEX")]
+    variant: Option<String>,
+    /// The moment of the animation to show [default: at rest]
+    #[arg(long, value_name = "SECONDS", value_parser = values::finite)]
+    at: Option<f32>,
+    /// The one animation to play [default: all that do not clash]
+    #[arg(long, value_name = "NAME|INDEX", requires = "at")]
+    animation: Option<String>,
+    /// Set a parameter of a Mitsuba file; may be given more than once
+    #[arg(short = 'D', value_name = "KEY=VALUE", value_parser = values::definition)]
+    definitions: Vec<(String, String)>,
+    /// Refuse a file of which anything would be approximated or left out
+    #[arg(long)]
+    strict: bool,
+}
+
+impl SceneOptions {
+    /// The scene as the user named it.
+    pub fn name(&self) -> String {
+        self.source.display().to_string()
+    }
+
+    pub fn load(&self) -> Result<Scene> {
+        let options = LoadOptions {
+            punctual_scale: self.punctual_scale,
+            scene: self.scene.clone(),
+            variant: self.variant.clone(),
+            time: self.at,
+            animation: self.animation.clone(),
+            definitions: self.definitions.clone(),
+            strict: self.strict,
+        };
+        Ok(lampion::scene::load(&self.source, &options)?)
+    }
+
+    /// Loads the scene and passes the importer's notes on.
+    pub fn load_aloud(&self) -> Result<Scene> {
+        let scene = self.load()?;
+        scene.notes.iter().for_each(|note| console::tell(&format!("note: {note}")));
+        Ok(scene)
+    }
+
+    /// Puts the scene's name in front of an error that concerns it.
+    pub fn blame(&self, cause: impl std::fmt::Display) -> anyhow::Error {
+        anyhow!("{}: {cause}", self.name())
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Device")]
+pub struct DeviceOptions {
+    /// Where to render; auto takes a hardware GPU if there is one, and oracle is the slow scalar reference
+    #[arg(long, value_parser = values::one_of(&Device::ALL, Device::name), default_value = Device::default().name())]
+    pub device: Device,
+    /// CPU threads; the picture does not depend on it [default: all]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+}
+
+impl DeviceOptions {
+    /// Must come before any work, which would start the default pool.
+    pub fn start_threads(&self) -> Result<()> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, NonZeroUsize::get));
+        pool.build_global().map_err(|cause| anyhow!("the threads cannot be started: {cause}"))
+    }
+}
+
+/// The kind of a renderer's device, and its name.
+pub fn device_label(renderer: &Renderer) -> String {
+    format!("{} ({})", renderer.device().name(), renderer.device_name())
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Picture")]
+pub struct PictureOptions {
+    /// Pixels; a width alone keeps the camera's shape [default: the scene's, or 1152 on the longer side; bench: 288]
+    #[arg(long, value_name = "WxH", value_parser = values::size)]
+    size: Option<Size>,
+    /// Scattering vertices: 0 is emission alone, and 1 adds direct light [default: the scene's, or 8]
+    #[arg(long, value_name = "D")]
+    depth: Option<u32>,
+    /// Different seeds give independent pictures
+    #[arg(long, value_name = "S", default_value_t = Settings::default().seed)]
+    seed: u64,
+    /// Constant radiance from the sky [default: the scene's]
+    #[arg(long, value_name = "R,G,B", value_parser = values::vector, allow_hyphen_values = true)]
+    env: Option<Vec3>,
+    /// How far light travels between surfaces; beyond it lies the sky [default: no limit]
+    #[arg(long, value_name = "DISTANCE", value_parser = values::positive)]
+    secondary_range: Option<f32>,
+    /// The first scattering vertex at which roulette may end a path; adaptive decides for itself
+    #[arg(long, value_name = "VERTEX", default_value_t = Settings::default().roulette_start)]
+    roulette_start: u32,
+    /// Keep adaptive from learning visibility; for study, as it only adds noise
+    #[arg(long)]
+    no_learning: bool,
+    #[command(flatten)]
+    camera: CameraOptions,
+}
+
+impl PictureOptions {
+    /// Valid settings with the default mode and sample count. Without --size, the picture has `default_side` as its
+    /// longer side, or else the scene's size.
+    pub fn settings(&self, scene: &Scene, default_side: Option<u32>) -> Result<Settings> {
+        let defaults = Settings::default();
+        let chosen = self.camera.chosen(scene)?;
+        let [width, height] = scene.preferred.size.unwrap_or([defaults.width, defaults.height]);
+        let aspect = chosen.and_then(|camera| camera.aspect).unwrap_or(width as f32 / height as f32);
+        let (width, height) = picture_size(self.size, aspect, default_side.unwrap_or(width.max(height)));
+        let camera = chosen.cloned().unwrap_or_else(|| scene.framing_camera(width as f32 / height as f32));
+        let settings = Settings {
+            width,
+            height,
+            depth: self.depth.or(scene.preferred.depth).unwrap_or(defaults.depth),
+            seed: self.seed,
+            environment: self.env,
+            secondary_range: self.secondary_range.unwrap_or(defaults.secondary_range),
+            roulette_start: self.roulette_start,
+            learning: !self.no_learning,
+            camera: Some(self.camera.adjust(camera, scene)?),
+            ..defaults
+        };
+        settings.validate()?;
+        Ok(settings)
+    }
+}
+
+fn picture_size(size: Option<Size>, aspect: f32, default_side: u32) -> (u32, u32) {
+    let scaled = |side: u32, factor: f32| ((side as f32 * factor).round() as u32).max(1);
+    match size {
+        Some(Size { width, height }) => (width, height.unwrap_or(scaled(width, aspect.recip()))),
+        None if aspect < 1.0 => (scaled(default_side, aspect), default_side),
+        None => (default_side, scaled(default_side, aspect.recip())),
+    }
+}

@@ -1,0 +1,63 @@
+//! Parsers for the values of flags. clap names the flag and the value in front of their messages.
+
+use std::time::Duration;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use lampion::scene::glam::Vec3;
+
+/// Accepts the names of `choices`, and lists them in the help.
+pub fn one_of<T: Copy + Send + Sync + 'static>(
+    choices: &'static [T],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(choices.iter().map(|&choice| name(choice)))
+        .map(move |text| *choices.iter().find(|&&choice| name(choice) == text).expect("only names get this far"))
+}
+
+/// A picture's width, and its height unless that follows from the camera.
+#[derive(Clone, Copy)]
+pub struct Size {
+    pub width: u32,
+    pub height: Option<u32>,
+}
+
+pub fn size(text: &str) -> Result<Size, &'static str> {
+    let side = |text: &str| text.parse().map_err(|_| "expected WIDTHxHEIGHT or WIDTH, such as 1920x1080");
+    Ok(match text.split_once(['x', 'X', '×']) {
+        Some((width, height)) => Size { width: side(width)?, height: Some(side(height)?) },
+        None => Size { width: side(text)?, height: None },
+    })
+}
+
+pub fn definition(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(key, value)| (key.to_owned(), value.to_owned())).ok_or("expected KEY=VALUE")
+}
+
+pub fn finite(text: &str) -> Result<f32, &'static str> {
+    text.trim().parse().ok().filter(|value: &f32| value.is_finite()).ok_or("expected a finite number")
+}
+
+pub fn not_negative(text: &str) -> Result<f32, &'static str> {
+    finite(text).ok().filter(|&value| value >= 0.0).ok_or("expected a number from zero up")
+}
+
+pub fn positive(text: &str) -> Result<f32, &'static str> {
+    finite(text).ok().filter(|&value| value > 0.0).ok_or("expected a number above zero")
+}
+
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
+    Duration::try_from_secs_f32(positive(text)?).map_err(|_| "that is too long")
+}
+
+/// Reads degrees and returns radians.
+pub fn field_of_view(text: &str) -> Result<f32, &'static str> {
+    let degrees = positive(text).ok().filter(|&degrees| degrees < 180.0);
+    degrees.map(f32::to_radians).ok_or("expected degrees between 0 and 180")
+}
+
+pub fn vector(text: &str) -> Result<Vec3, &'static str> {
+    match text.split(',').map(finite).collect::<Vec<_>>()[..] {
+        [Ok(x), Ok(y), Ok(z)] => Ok(Vec3::new(x, y, z)),
+        _ => Err("expected three finite numbers with commas between them, such as 0.2,0.3,0.45"),
+    }
+}

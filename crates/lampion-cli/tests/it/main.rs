@@ -1,0 +1,7 @@
+//! Tests of the `lampion` command, run as a user would run it.
+
+mod bench;
+mod errors;
+mod inspect;
+mod render;
+mod sandbox;

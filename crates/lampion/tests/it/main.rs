@@ -1,0 +1,13 @@
+//! End-to-end tests of the library, on every device and in every mode.
+//!
+//! The GPU is skipped where there is no adapter, unless the environment variable `CI` is set.
+
+mod agreement;
+mod closed_forms;
+mod determinism;
+mod files;
+mod glossy;
+mod hard_lights;
+mod limits;
+mod pictures;
+mod support;
