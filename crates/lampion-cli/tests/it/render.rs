@@ -32,7 +32,6 @@ fn every_flag_reaches_the_library() {
             width: 9,
             height: 7,
             samples: 9,
-            first_sample: 0,
             depth: 3,
             seed: 77,
             light_sampling,
@@ -45,6 +44,7 @@ fn every_flag_reaches_the_library() {
             secondary_range: 1.5,
             roulette_start: 1,
             learning: false,
+            ..Settings::default()
         };
         let film = Renderer::new(&scene, Device::Oracle).unwrap().render(&settings).unwrap();
         assert_eq!(sandbox.picture("a.exr"), film.picture(), "{light_sampling:?}");

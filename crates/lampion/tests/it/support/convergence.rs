@@ -178,13 +178,6 @@ fn refine(
         let estimate = Estimate::render(renderer, &settings, regions);
         let Mean { value, error } = estimate.scattered;
         if error <= allowed(value) {
-            eprintln!(
-                "DBG {} {} seed {} spp {}",
-                std::thread::current().name().unwrap(),
-                label(renderer, &settings),
-                settings.seed,
-                settings.samples
-            );
             return Ok(estimate);
         }
         // A margin, so that one more step usually does, and a limit, because few samples misjudge the noise.
