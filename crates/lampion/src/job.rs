@@ -26,9 +26,9 @@ pub(crate) fn job(settings: &Settings, camera: &Camera) -> Result<Job> {
         light_root: lampion_kernel::scene::NONE,
         roulette_start: settings.roulette_start.saturating_sub(1),
         tuning: [
-            tuning("CELL", 0.35),
+            tuning("CELL", 0.2),
             tuning("SURVIVE", 3.0),
-            tuning("2", 0.0),
+            tuning("2", 1.0),
             tuning("3", 0.0),
             tuning("4", 0.0),
             tuning("5", 0.0),
@@ -45,7 +45,7 @@ pub(crate) fn whole_picture(settings: &Settings) -> Wave {
     let (light_bits, branch_bits) = match settings.depth {
         _ if !adaptive => (0, 0),
         0 | 1 => (tuning("LIGHTS", 3.0) as u32, tuning("BRANCHES", 2.0) as u32),
-        _ => (tuning("LIGHTS", 2.0) as u32, tuning("BRANCHES", 2.0) as u32),
+        _ => (tuning("LIGHTS", 3.0) as u32, tuning("BRANCHES", 2.0) as u32),
     };
     Wave { pixel_count: settings.width * settings.height, light_bits, branch_bits, ..Wave::default() }
 }

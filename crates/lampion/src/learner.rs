@@ -90,7 +90,7 @@ impl Learner {
                 open.push((lesson, correction));
             }
         }
-        let compensate = tuning("COMP", 0.0);
+        let compensate = tuning("COMP", 0.9);
         for level in 0..LEARNED_DEPTH {
             let child = |lesson: &Lesson, correction: u32| {
                 correction as usize * TREE_WIDTH + (lesson.turns >> (4 * level) & 15) as usize
@@ -99,7 +99,8 @@ impl Learner {
             for &(lesson, correction) in &open {
                 let (index, ratio) = (
                     child(lesson, correction),
-                    self.ratio(lesson, correction, level) * (1.0 - compensate * lesson.bsdf_share),
+                    self.ratio(lesson, correction, level)
+                        * (1.0 - compensate * lesson.continues as f32 * lesson.bsdf_share),
                 );
                 let evidence = &mut self.evidence[index];
                 evidence.count += 1;
@@ -138,10 +139,10 @@ impl Learner {
                 ((child.squares as f32 * (256.0 / UNIT) + prior) / (child.count as f32 + prior)).sqrt().max(floor)
             });
         }
-        let (gain, least) = (tuning("RATE", 4.0), tuning("LEAST", 0.03));
+        let (gain, least) = (tuning("RATE", 20.0), tuning("LEAST", 0.03));
         for (cell, share) in self.cells.iter_mut().zip(&self.shares).filter(|(cell, _)| cell.key != 0) {
             let share = (share.weighted_share as f32 + 0.25 * UNIT) / (share.weight as f32 + UNIT);
-            cell.last_ray_rate = (gain * share).clamp(least, 1.0);
+            cell.last_ray_rate = (gain * share.powf(tuning("POW", 1.0))).clamp(least, 1.0);
         }
     }
 

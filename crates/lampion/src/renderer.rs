@@ -222,7 +222,7 @@ fn pilot_pass(picture: Wave, index: u32, sample: u32) -> Option<Wave> {
     let early = tuning("PASSES", 4.0) as u32;
     let passes = early + if sample < 1024 { 0 } else { 8 };
     let growth = tuning("GROWTH", 1.5).powi(index.min(early + 2) as i32);
-    let pixels = ((picture.pixel_count as f32 * tuning("PILOT", 0.04)).clamp(256.0, 16384.0) * growth) as u32;
+    let pixels = ((picture.pixel_count as f32 * tuning("PILOT", 0.08)).clamp(256.0, 16384.0) * growth) as u32;
     let pixels = pixels.min(1 << 16);
     (index < passes).then_some(Wave {
         first_sample: index,

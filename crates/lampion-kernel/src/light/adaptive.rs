@@ -111,7 +111,8 @@ fn sample_lights(
                     estimate: reflected.value.length() / probability,
                     bsdf_share: power_heuristic(reflected.bsdf_density, 2.0 * probability * sample.density),
                     trail: descent.trail,
-                    padding: [0, 0],
+                    continues: (scene.wave.bounce + 1 < scene.job.depth) as u32,
+                    padding: 0,
                 };
                 out.teach(shadow_ray(vertex, sample, reflected.value).ray, lesson);
             } else {

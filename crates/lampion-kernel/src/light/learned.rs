@@ -48,8 +48,10 @@ pub struct Lesson {
     pub bsdf_share: f32,
     /// At each level reached, the probability of its node over the sum of that node's weights; else 0.
     pub trail: [f32; LEARNED_DEPTH],
+    /// 1 if the vertex traces its BSDF rays anyway, to go on; 0 at a path's last vertex.
+    pub continues: u32,
     /// Fills the record to a multiple of 16 bytes.
-    pub padding: [u32; 2],
+    pub padding: u32,
 }
 
 impl Lesson {

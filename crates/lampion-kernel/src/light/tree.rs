@@ -68,36 +68,37 @@ impl Shares {
         self.sums[TREE_WIDTH - 1]
     }
 
-    /// How the node that `link` leads to turns sums into parts.
+    /// Turns the sums of the node at `link` into parts. A child's parts end at the whole part of its scaled sum, plus
+    /// one for each child up to itself; for the last child that is exactly [`PARTS`].
     #[inline]
-    fn ruler(&self, link: u32) -> Ruler {
-        Ruler { scale: (PARTS - TREE_WIDTH as f32) / self.total(), last_child: (link & 15) as i32 as f32 }
+    fn scale(&self, link: u32) -> f32 {
+        (PARTS - 0.5 - (link & 15) as i32 as f32) / self.total()
     }
 
     /// The child that owns this part, by bisection.
     #[inline(always)]
     fn owner(&self, link: u32, part: f32) -> Share {
-        let ruler = self.ruler(link);
+        let scale = self.scale(link);
         let s = self.sums;
-        let mut share = Share { child: 0.0, start: 0.0, end: PARTS };
-        let upper = share.bisect(ruler, 8.0, s[7], part);
-        let s = if upper {
+        let search = Bisection { rest: part, below: 0.0, above: s[15] * scale, upper: false }.halve(8.0, s[7] * scale);
+        let s = if search.upper {
             [s[8], s[9], s[10], s[11], s[12], s[13], s[14]]
         } else {
             [s[0], s[1], s[2], s[3], s[4], s[5], s[6]]
         };
-        let upper = share.bisect(ruler, 4.0, s[3], part);
-        let s = if upper { [s[4], s[5], s[6]] } else { [s[0], s[1], s[2]] };
-        let upper = share.bisect(ruler, 2.0, s[1], part);
-        share.bisect(ruler, 1.0, if upper { s[2] } else { s[0] }, part);
-        share
+        let search = search.halve(4.0, s[3] * scale);
+        let s = if search.upper { [s[4], s[5], s[6]] } else { [s[0], s[1], s[2]] };
+        let search = search.halve(2.0, s[1] * scale);
+        let search = search.halve(1.0, (if search.upper { s[2] } else { s[0] }) * scale);
+        Share::new(part - search.rest, search.below, search.above)
     }
 
+    /// The parts of one child.
     #[inline]
-    fn probability(&self, link: u32, child: u32) -> f32 {
-        let ruler = self.ruler(link);
-        let start = if child == 0 { 0.0 } else { ruler.end(child as f32 - 1.0, self.sums[(child - 1) as usize]) };
-        (ruler.end(child as f32, self.sums[child as usize]) - start) * (1.0 / PARTS)
+    fn of_child(&self, link: u32, child: u32) -> Share {
+        let scale = self.scale(link);
+        let below = if child == 0 { 0.0 } else { self.sums[(child - 1) as usize] };
+        Share::new(child as f32, below * scale, self.sums[child as usize] * scale)
     }
 }
 
@@ -106,18 +107,29 @@ fn running_sums(base: f32, w: [f32; 4]) -> [f32; 4] {
     [base + w[0], base + (w[0] + w[1]), base + (w[0] + w[1] + w[2]), base + (w[0] + w[1] + w[2] + w[3])]
 }
 
-/// Turns a node's sums into parts.
+/// The search for a part's owner, among a run of children.
 #[derive(Clone, Copy, Debug)]
-struct Ruler {
-    scale: f32,
-    last_child: f32,
+struct Bisection {
+    /// The part, less one for each child before the run.
+    rest: f32,
+    /// The scaled sums before the run and at its end.
+    below: f32,
+    above: f32,
+    /// Whether the run was the upper half of the last one.
+    upper: bool,
 }
 
-impl Ruler {
-    /// Where the parts of `child`, whose inclusive sum is `sum`, end.
+impl Bisection {
+    /// Keeps `half` of the children, given the scaled sum between the halves.
     #[inline(always)]
-    fn end(self, child: f32, sum: f32) -> f32 {
-        if child < self.last_child { (sum * self.scale).floor() + (child + 1.0) } else { PARTS }
+    fn halve(self, half: f32, middle: f32) -> Self {
+        let upper = middle < self.rest - (half - 1.0);
+        Self {
+            rest: if upper { self.rest - half } else { self.rest },
+            below: if upper { middle } else { self.below },
+            above: if upper { self.above } else { middle },
+            upper,
+        }
     }
 }
 
@@ -126,28 +138,26 @@ impl Ruler {
 struct Share {
     child: f32,
     start: f32,
-    end: f32,
+    width: f32,
 }
 
 impl Share {
-    /// Keeps the half of `2 × half` children that owns `part`, given the sum between the halves. True for the upper.
+    /// That of `child`, which lies between these scaled sums.
     #[inline(always)]
-    fn bisect(&mut self, ruler: Ruler, half: f32, sum: f32, part: f32) -> bool {
-        let middle = ruler.end(self.child + (half - 1.0), sum);
-        let upper = middle <= part;
-        *self = if upper {
-            Self { child: self.child + half, start: middle, ..*self }
-        } else {
-            Self { end: middle, ..*self }
-        };
-        upper
+    fn new(child: f32, below: f32, above: f32) -> Self {
+        Self { child, start: below.floor() + child, width: above.floor() - below.floor() + 1.0 }
+    }
+
+    #[inline]
+    fn probability(self) -> f32 {
+        self.width * (1.0 / PARTS)
     }
 
     /// Stretches a ticket within this share back over all 32 bits. With `fresh` low bits appended before the long
     /// division, the result is exactly uniform.
     #[inline]
     fn stretch(self, ticket: u32, fresh: u32) -> u32 {
-        let width = small_integer(self.end - self.start);
+        let width = small_integer(self.width);
         let within = ticket.wrapping_sub(small_integer(self.start) << 16_u32);
         let high = short_quotient(within, width);
         high << 16_u32
@@ -217,17 +227,18 @@ pub fn descend(scene: &Scene, receiver: &Receiver, tickets: &mut [Ticket; MAX_TI
             }
             let link = scene.cluster_links.at(ticket.link & !15 | child);
             let mut correction = 0_u32;
-            if link < PIECE_LINK && ticket.correction != 0 {
+            if ticket.correction != 0 {
                 correction = child_correction(scene, ticket.correction, child);
             }
             let entropy = ticket.entropy.wrapping_mul(0x2c92_77b5).wrapping_add(0xac56_4b05);
-            let probability = ticket.probability * (share.end - share.start) * (1.0 / PARTS);
+            let probability = ticket.probability * share.probability();
             tickets[index as usize] =
                 Ticket { value: share.stretch(ticket.value, entropy), entropy, link, correction, probability };
             arrived &= link >= PIECE_LINK;
         }
         if level == 0 {
-            descent.first_child_probability = shares.ruler(weighed).end(0.0, shares.sums[0]) * (1.0 / PARTS);
+            descent.first_child_probability =
+                Share::new(0.0, 0.0, shares.sums[0] * shares.scale(weighed)).probability();
         }
         if arrived {
             break;
@@ -243,7 +254,8 @@ pub fn route_probability(scene: &Scene, receiver: &Receiver, root_correction: u3
     let mut correction = root_correction;
     for level in 0..TREE_DEPTH {
         let child = route.turn(level);
-        probability *= Shares::new(weigh_children(scene, receiver, link, correction)).probability(link, child);
+        probability *=
+            Shares::new(weigh_children(scene, receiver, link, correction)).of_child(link, child).probability();
         link = scene.cluster_links.at(link & !15 | child);
         if link >= PIECE_LINK {
             break;

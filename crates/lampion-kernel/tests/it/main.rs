@@ -5,6 +5,7 @@ mod environment;
 mod form_factor;
 mod fresnel;
 mod layered;
+mod light_tree;
 mod ltc;
 mod optics;
 mod polygon;

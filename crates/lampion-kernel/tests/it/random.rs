@@ -48,3 +48,42 @@ fn consecutive_samples_are_uniform() {
 fn unit_floats_stay_below_one() {
     assert_eq!((unit_float(0), unit_float(u32::MAX)), (0.0, BELOW_ONE));
 }
+
+/// Whether `2^bits` points have one in each of the boxes of every dyadic shape of that area.
+fn is_net(points: &[[u32; 2]], bits: u32) -> bool {
+    (0..=bits).all(|x_bits| {
+        let top = |word: u32, bits: u32| u64::from(word) << bits >> 32;
+        let boxes: std::collections::HashSet<_> =
+            points.iter().map(|&[x, y]| (top(x, x_bits), top(y, bits - x_bits))).collect();
+        boxes.len() == 1 << bits
+    })
+}
+
+#[test]
+fn aligned_runs_of_sobol_samples_with_their_strata_are_nets() {
+    let mut rng = Rng(4);
+    for _ in 0..50 {
+        let (sample_bits, stratum_bits, run) = (rng.bits() % 7, rng.bits() % 5, rng.bits() % 1000);
+        let address = Random { seed: [rng.bits(), rng.bits()], pixel: rng.bits(), sample: 0, stream: 0 };
+        let samples =
+            (run << sample_bits..(run + 1) << sample_bits).map(|sample| Random { sample, ..address }.sobol(6));
+        let points: Vec<_> = samples
+            .flat_map(|sobol| (0..1 << stratum_bits).map(move |which| sobol.stratum(which, stratum_bits)))
+            .collect();
+        assert!(is_net(&points, sample_bits + stratum_bits));
+    }
+    assert!(!is_net(&(0..64).map(|_| [rng.bits(), rng.bits()]).collect::<Vec<_>>(), 6));
+}
+
+#[test]
+fn sobol_pairs_are_uniform_and_independent_across_pixels() {
+    let bins = |second_pair: u32| {
+        move |rng: &mut Rng| {
+            let address = Random { seed: [1, 0], pixel: rng.bits() >> 4, sample: 3, stream: 0 };
+            let words = [address.sobol(2).point(), address.sobol(second_pair).point()];
+            Some(words.as_flattened().iter().fold(0, |bin, word| bin << 2 | (word >> 30) as usize))
+        }
+    };
+    assert!(ChiSquare::discrete(bins(3), &[1.0 / 256.0; 256]).passes());
+    assert!(!ChiSquare::discrete(bins(2), &[1.0 / 256.0; 256]).passes());
+}

@@ -50,7 +50,7 @@ pub(super) fn strength(color: Vec3) -> f32 {
 impl Pieces {
     /// Cuts the emitters of `prepared`, whose light typically travels as far as `scale`.
     pub fn new(prepared: &Prepared, view: &Scene, scale: f32) -> Self {
-        let longest = scale * tuning("LONGEST", 0.06);
+        let longest = scale * tuning("LONGEST", 0.04);
         let sources = || prepared.emissive_quads().flat_map(|quad| Source::of(quad, view));
         // Over the budget, every grid is coarsened alike.
         let (count, wanted) = sources().fold((0, 0.0), |(count, cells), source| {

@@ -86,7 +86,7 @@ impl Backend for Gpu {
     }
 
     fn teach(&mut self, scene: &Scene, statistics: &mut Statistics) -> Result<Vec<Lesson>> {
-        let per_sample = (1 << scene.wave.light_bits) + (scene.job.depth << scene.wave.branch_bits);
+        let per_sample = (1 << scene.wave.light_bits) + ((scene.job.depth + 1) << scene.wave.branch_bits);
         let room = (self.context().binding_size / size_of::<Lesson>() as u64).min(1 << 22) as u32;
         let mut lessons = Vec::new();
         for wave in super::waves(*scene.wave, room / per_sample, u32::MAX) {
