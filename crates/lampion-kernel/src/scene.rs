@@ -82,8 +82,6 @@ pub struct Job {
     pub emissive_instance_count: u32,
     /// The sum of the power CDF's weights.
     pub power_total: u32,
-    /// Values under test.
-    pub tuning: [f32; 8],
 }
 
 /// A batch of paths that advance together: consecutive pixels, with a power of two of samples in each.
@@ -106,10 +104,6 @@ pub struct Wave {
     pub bounce: u32,
     /// For a pilot wave, which teaches instead of adding to the film, the pixels in its whole pass. Else 0.
     pub pilot_pixels: u32,
-    /// One less than the length of [`Scene::cells`], a power of two.
-    pub cell_mask: u32,
-    /// Fills the record to a multiple of 16 bytes.
-    pub padding: [u32; 3],
 }
 
 /// The scene and the task, as a back end presents them. Buffers that a render does not need are empty.

@@ -1,8 +1,9 @@
 //! The kernel's form of the settings.
 
 use lampion_kernel::camera;
+use lampion_kernel::math::HUGE;
 use lampion_kernel::optics::ThinLens;
-use lampion_kernel::scene::{Job, Wave};
+use lampion_kernel::scene::{Job, NONE, Wave};
 use lampion_scene::prepare::to_kernel;
 use lampion_scene::{Camera, Lens, Projection};
 
@@ -20,34 +21,36 @@ pub(crate) fn job(settings: &Settings, camera: &Camera) -> Result<Job> {
     Ok(Job {
         camera: kernel_camera(camera, settings.width, settings.height)?,
         lens: thin_lens(camera.lens)?,
-        secondary_range: settings.secondary_range.min(lampion_kernel::math::HUGE),
+        secondary_range: settings.secondary_range.min(HUGE),
         seed: [settings.seed as u32, (settings.seed >> 32) as u32],
         depth: settings.depth,
-        light_root: lampion_kernel::scene::NONE,
+        light_root: NONE,
         roulette_start: settings.roulette_start.saturating_sub(1),
-        tuning: [
-            tuning("CELL", 0.2),
-            tuning("SURVIVE", 3.0),
-            tuning("2", 1.0),
-            tuning("3", 0.0),
-            tuning("4", 0.0),
-            tuning("5", 0.0),
-            tuning("6", 0.0),
-            tuning("7", 0.0),
-        ],
         ..Job::default()
     })
 }
 
 /// A pass over the whole picture, without its samples.
 pub(crate) fn whole_picture(settings: &Settings) -> Wave {
-    let adaptive = settings.light_sampling == LightSampling::Adaptive;
-    let (light_bits, branch_bits) = match settings.depth {
-        _ if !adaptive => (0, 0),
-        0 | 1 => (tuning("LIGHTS", 3.0) as u32, tuning("BRANCHES", 2.0) as u32),
-        _ => (tuning("LIGHTS", 3.0) as u32, tuning("BRANCHES", 2.0) as u32),
+    let (light_bits, branch_bits) = if settings.light_sampling == LightSampling::Adaptive {
+        (tuning("LIGHTS", 3.0) as u32, tuning("BRANCHES", 2.0) as u32)
+    } else {
+        (0, 0)
     };
     Wave { pixel_count: settings.width * settings.height, light_bits, branch_bits, ..Wave::default() }
+}
+
+/// Pass `index` of the pilot, if the sample with the absolute index `sample` uses it.
+///
+/// The first samples use four small passes, of together two thirds of a sample per pixel at most. Eight more come only
+/// once, and late, because each change of what is learned interrupts the stratification.
+pub(crate) fn pilot_pass(picture: Wave, index: u32, sample: u32) -> Option<Wave> {
+    let passes = if sample < 1024 { 4 } else { 12 };
+    let first_pixels = (picture.pixel_count / tuning("PILOT", 12.0) as u32).clamp(256, 16_384);
+    let pixels = (0..index.min(6)).fold(first_pixels, |pixels, _| pixels + pixels / 2).min(1 << 16);
+    let pass =
+        Wave { first_sample: index, pixel_count: pixels, pilot_pixels: pixels, light_bits: 2, ..Wave::default() };
+    (index < passes).then_some(pass)
 }
 
 fn thin_lens(lens: Option<Lens>) -> Result<ThinLens> {

@@ -8,20 +8,30 @@
 use std::f32::consts::PI;
 
 use lampion_kernel::builtin::Buffer;
-use lampion_kernel::light::learned::{CELL_PROBES, Cell, Correction, Lesson};
+use lampion_kernel::light::learned::{CELL_PROBES, CELL_SLOTS, Cell, Correction, Lesson};
 use lampion_kernel::light::tree::{LEARNED_DEPTH, TREE_WIDTH};
+use lampion_kernel::math::clamp;
 use lampion_kernel::scene::Scene;
 
-use crate::job::tuning;
-
-/// The slots of the cells' hash table.
-pub(crate) const CELL_SLOTS: usize = 1 << 14;
 /// The most corrections. Beyond them, the tree's own prediction stands.
 pub(crate) const MAX_CORRECTIONS: usize = 1 << 16;
 /// One, in the fixed point of the sums.
-const UNIT: f32 = 65_536.0;
+const UNIT: f32 = 256.0;
 /// A sample counts as at most this many times its prediction.
 const MAX_RATIO: f32 = 16.0;
+/// The tree's own prediction counts as this many samples.
+const PRIOR_SAMPLES: f32 = 0.5;
+/// Even a child that has never been seen keeps this much of its importance.
+const LEAST_FACTOR: f32 = 0.02;
+/// A child gets a correction of its own after this many samples, if any was lit.
+const RIPE_COUNT: u32 = 4;
+/// How much of the light that a path's next ray finds anyway is left to that ray (after Karlík et al. 2019, "MIS
+/// Compensation").
+const COMPENSATION: f32 = 0.9;
+/// A path's last ray is traced this many times as often as the share of light that it carries.
+const LAST_RAY_GAIN: f32 = 20.0;
+/// It is never dropped altogether, which bounds the weight of any light that the tree underrates.
+const LEAST_LAST_RAY_RATE: f32 = 0.03;
 
 const UNCHANGED: Correction = Correction { factors: [1.0; TREE_WIDTH] };
 
@@ -53,8 +63,8 @@ impl Learner {
     /// A learner that knows nothing.
     pub fn new() -> Self {
         let mut learner = Self {
-            cells: bytemuck::zeroed_vec(CELL_SLOTS),
-            shares: vec![BsdfShare::default(); CELL_SLOTS],
+            cells: bytemuck::zeroed_vec(CELL_SLOTS as usize),
+            shares: vec![BsdfShare::default(); CELL_SLOTS as usize],
             corrections: Vec::new(),
             links: Vec::new(),
             evidence: Vec::new(),
@@ -86,11 +96,10 @@ impl Learner {
                 let correction = self.cells[slot].correction;
                 let weight = (self.ratio(lesson, correction, 0) * UNIT) as u64;
                 self.shares[slot].weight += weight;
-                self.shares[slot].weighted_share += (weight as f32 * lesson.bsdf_share) as u64;
+                self.shares[slot].weighted_share += (weight as f32 * lesson.bsdf_share).round() as u64;
                 open.push((lesson, correction));
             }
         }
-        let compensate = tuning("COMP", 0.9);
         for level in 0..LEARNED_DEPTH {
             let child = |lesson: &Lesson, correction: u32| {
                 correction as usize * TREE_WIDTH + (lesson.turns >> (4 * level) & 15) as usize
@@ -100,17 +109,13 @@ impl Learner {
                 let (index, ratio) = (
                     child(lesson, correction),
                     self.ratio(lesson, correction, level)
-                        * (1.0 - compensate * lesson.continues as f32 * lesson.bsdf_share),
+                        * (1.0 - COMPENSATION * lesson.continues as f32 * lesson.bsdf_share),
                 );
                 let evidence = &mut self.evidence[index];
                 evidence.count += 1;
-                evidence.squares = evidence.squares.saturating_add((ratio * ratio * (UNIT / 256.0)).ceil() as u32);
+                evidence.squares = evidence.squares.saturating_add((ratio * ratio * UNIT).ceil() as u32);
                 let goes_on = lesson.trail.get(level + 1).is_some_and(|&trail| trail > 0.0);
-                if goes_on
-                    && self.links[index] == 0
-                    && evidence.count >= tuning("RIPE", 4.0) as u32
-                    && evidence.squares > 0
-                {
+                if goes_on && self.links[index] == 0 && evidence.count >= RIPE_COUNT && evidence.squares > 0 {
                     self.links[index] = u32::MAX;
                     ripe.push(index);
                 }
@@ -128,26 +133,26 @@ impl Learner {
     /// What a sample gave, over what the tree predicted for the child that it took at `level`.
     fn ratio(&self, lesson: &Lesson, correction: u32, level: usize) -> f32 {
         let factor = self.corrections[correction as usize].factors[(lesson.turns >> (4 * level) & 15) as usize];
-        lampion_kernel::math::clamp(4.0 * PI * lesson.estimate * lesson.trail[level] * factor, 0.0, MAX_RATIO)
+        clamp(4.0 * PI * lesson.estimate * lesson.trail[level] * factor, 0.0, MAX_RATIO)
     }
 
     /// Turns the evidence into what the kernel reads.
     fn conclude(&mut self) {
-        let (prior, floor) = (tuning("PRIOR", 0.5), tuning("FLOOR", 0.02));
         for (correction, evidence) in self.corrections.iter_mut().zip(self.evidence.as_chunks::<TREE_WIDTH>().0) {
             correction.factors = evidence.map(|child| {
-                ((child.squares as f32 * (256.0 / UNIT) + prior) / (child.count as f32 + prior)).sqrt().max(floor)
+                ((child.squares as f32 * (1.0 / UNIT) + PRIOR_SAMPLES) / (child.count as f32 + PRIOR_SAMPLES))
+                    .sqrt()
+                    .max(LEAST_FACTOR)
             });
         }
-        let (gain, least) = (tuning("RATE", 20.0), tuning("LEAST", 0.03));
         for (cell, share) in self.cells.iter_mut().zip(&self.shares).filter(|(cell, _)| cell.key != 0) {
             let share = (share.weighted_share as f32 + 0.25 * UNIT) / (share.weight as f32 + UNIT);
-            cell.last_ray_rate = (gain * share.powf(tuning("POW", 1.0))).clamp(least, 1.0);
+            cell.last_ray_rate = (LAST_RAY_GAIN * share).clamp(LEAST_LAST_RAY_RATE, 1.0);
         }
     }
 
     fn slots(key: u32) -> impl Iterator<Item = usize> {
-        (0..=CELL_PROBES).map(move |probe| key.wrapping_add(probe) as usize % CELL_SLOTS)
+        (0..=CELL_PROBES).map(move |probe| (key.wrapping_add(probe) % CELL_SLOTS) as usize)
     }
 
     fn find(&self, key: u32) -> Option<usize> {
@@ -172,5 +177,52 @@ impl Learner {
         self.links.extend([0; TREE_WIDTH]);
         self.evidence.extend([Evidence::default(); TREE_WIDTH]);
         self.corrections.len() as u32 - 1
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use lampion_kernel::random::{mix_bits, unit_float};
+
+    use super::*;
+
+    /// Lessons three levels deep in `cells` cells. The root's odd children are hidden, and the rest are as predicted.
+    fn lessons(count: u32, cells: u32) -> Vec<Lesson> {
+        let lesson = |index: u32| {
+            let turns = mix_bits(index) & 0xfff;
+            let estimate = if turns & 1 == 0 { 1.0 / (4.0 * PI) } else { 0.0 };
+            let (cell, bsdf_share) = (mix_bits(1 + mix_bits(!index) % cells), 0.01 * unit_float(mix_bits(index + 7)));
+            Lesson { cell, turns, estimate, bsdf_share, trail: [1.0, 1.0, 1.0, 0.0, 0.0, 0.0], ..Lesson::default() }
+        };
+        (0..count).map(lesson).collect()
+    }
+
+    fn taught(lessons: &[Lesson]) -> Learner {
+        let mut learner = Learner::new();
+        learner.learn(lessons);
+        learner
+    }
+
+    #[test]
+    fn hidden_children_lose_importance_and_get_no_correction() {
+        let learner = taught(&lessons(5000, 1));
+        for (child, factor) in learner.corrections[1].factors.into_iter().enumerate() {
+            let link = learner.links[TREE_WIDTH + child];
+            assert!(if child % 2 == 0 { (factor - 1.0).abs() < 0.01 && link != 0 } else { factor < 0.05 && link == 0 });
+        }
+    }
+
+    #[test]
+    fn the_order_of_the_lessons_changes_no_bit_even_when_memory_runs_out() {
+        let mut lessons = lessons(1_500_000, CELL_SLOTS);
+        let forwards = taught(&lessons);
+        lessons.reverse();
+        let backwards = taught(&lessons);
+        let bits = |learner: &Learner| {
+            [bytemuck::cast_slice(&learner.cells), bytemuck::cast_slice(&learner.corrections), &learner.links[..]]
+                .concat()
+        };
+        assert_eq!(forwards.corrections.len(), MAX_CORRECTIONS);
+        assert!(bits(&forwards) == bits(&backwards));
     }
 }

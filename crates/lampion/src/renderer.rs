@@ -13,8 +13,8 @@ use lampion_scene::prepare::{LightTree, PowerTable, Prepared, PreparedEnvironmen
 use lampion_scene::{Camera, Filter, Scene};
 
 use crate::backend::{self, Backend, Change};
-use crate::job::{job, tuning, whole_picture};
-use crate::learner::{CELL_SLOTS, Learner};
+use crate::job::{job, pilot_pass, whole_picture};
+use crate::learner::Learner;
 use crate::{Device, Error, Film, LightSampling, Result, Settings};
 
 /// How far a render has come.
@@ -113,7 +113,7 @@ impl Renderer {
         settings.validate()?;
         let mut features = self.buffers.prepared.features(settings.light_sampling.sampler_version());
         let job = self.set_up(settings, &mut features)?;
-        let picture = Wave { cell_mask: CELL_SLOTS as u32 - 1, ..whole_picture(settings) };
+        let picture = whole_picture(settings);
         let learns = job.light_root != NONE && settings.learning && settings.depth > 0;
         let most_bits = (self.backend.pass_size() / picture.pixel_count).clamp(1, 256).ilog2();
 
@@ -213,23 +213,4 @@ impl Renderer {
             environment,
         ))
     }
-}
-
-/// Pass `index` of the pilot, if the sample with the absolute index `sample` uses it.
-///
-/// What is learned changes only at a few, far apart samples, because each change interrupts the stratification.
-fn pilot_pass(picture: Wave, index: u32, sample: u32) -> Option<Wave> {
-    let early = tuning("PASSES", 4.0) as u32;
-    let passes = early + if sample < 1024 { 0 } else { 8 };
-    let growth = tuning("GROWTH", 1.5).powi(index.min(early + 2) as i32);
-    let pixels = ((picture.pixel_count as f32 * tuning("PILOT", 0.08)).clamp(256.0, 16384.0) * growth) as u32;
-    let pixels = pixels.min(1 << 16);
-    (index < passes).then_some(Wave {
-        first_sample: index,
-        pixel_count: pixels,
-        pilot_pixels: pixels,
-        light_bits: tuning("PLIGHTS", 2.0) as u32,
-        branch_bits: 0,
-        ..picture
-    })
 }

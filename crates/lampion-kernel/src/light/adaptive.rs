@@ -18,17 +18,19 @@ const LIGHT_PAIR: u32 = 0;
 const BSDF_PAIR: u32 = 1;
 const LAYER_PAIR: u32 = 2;
 const PAIRS_PER_BOUNCE: u32 = 4;
+/// Roulette starts once a path carries less than one over this of its branch's light.
+const SURVIVAL: f32 = 3.0;
 
-/// Samples lights and BSDF directions at `vertex`: several of each at a camera ray's hit, and one of each later.
+/// The base-2 logarithm of the light samples at a vertex after `bounce` earlier ones.
+#[inline]
+fn light_sample_bits(scene: &Scene, bounce: u32) -> u32 {
+    if bounce == 0 { scene.wave.light_bits } else { (bounce == 1) as u32 }
+}
+
+/// Samples lights and BSDF directions at `vertex`: several of each at a camera ray's hit, and fewer later.
 pub fn scatter_adaptively(scene: &Scene, vertex: &Vertex, layers: &LayeredBsdf, out: &mut impl Sink) {
     let first_pair = CAMERA_DIMENSIONS + scene.wave.bounce * PAIRS_PER_BOUNCE;
-    let light_bits = if scene.wave.bounce == 0 {
-        scene.wave.light_bits
-    } else if scene.wave.bounce == 1 {
-        scene.job.tuning[2] as u32
-    } else {
-        0
-    };
+    let light_bits = light_sample_bits(scene, scene.wave.bounce);
     let branch_bits = if scene.wave.bounce == 0 { scene.wave.branch_bits } else { 0 };
     let cell = find_cell(scene, cell_key(scene, vertex.surface));
     let survival = survival_chance(scene, vertex, layers, cell);
@@ -73,13 +75,7 @@ fn sample_lights(
     bsdf_rate: f32,
     out: &mut impl Sink,
 ) -> f32 {
-    let light_bits = if scene.wave.bounce == 0 {
-        scene.wave.light_bits
-    } else if scene.wave.bounce == 1 {
-        scene.job.tuning[2] as u32
-    } else {
-        0
-    };
+    let light_bits = light_sample_bits(scene, scene.wave.bounce);
     let teaching = scene.wave.pilot_pixels != 0;
     let batch_bits = if teaching { 0 } else { light_bits.min(TICKET_BITS) };
     let receiver = Receiver::new(vertex.surface);
@@ -138,7 +134,7 @@ fn survival_chance(scene: &Scene, vertex: &Vertex, layers: &LayeredBsdf, cell: C
         let albedo =
             if layers.applies(scene) { layers.roulette_albedo() } else { bsdf.diffuse + bsdf.specular_albedo() };
         let share = (vertex.throughput * albedo).max_component() * (1_u32 << scene.wave.branch_bits) as f32;
-        chance = min(scene.job.tuning[1] * share, 1.0);
+        chance = min(SURVIVAL * share, 1.0);
     }
     let has_mirror = bsdf.specular_chance > 0.0 && !bsdf.is_glossy();
     let essential = if layers.applies(scene) { layers.needs_bsdf_samples() } else { has_mirror };
@@ -154,13 +150,7 @@ pub fn adaptive_density(scene: &Scene, vertex: &Vertex, found: EmitterHit) -> f3
     }
     let cell = find_cell(scene, cell_key(scene, vertex.surface));
     let receiver = Receiver::new(vertex.surface);
-    let light_rate = if vertex.bounce == 0 {
-        (1_u32 << scene.wave.light_bits) as f32
-    } else if vertex.bounce == 1 {
-        (1_u32 << scene.job.tuning[2] as u32) as f32
-    } else {
-        1.0
-    };
+    let light_rate = (1_u32 << light_sample_bits(scene, vertex.bounce)) as f32;
     light_rate
         * route_probability(scene, &receiver, cell.correction, route)
         * place.concentration

@@ -9,8 +9,13 @@ use crate::random::mix_bits;
 use crate::scene::Scene;
 use crate::surface::Surface;
 
+/// The slots of the cells' hash table.
+pub const CELL_SLOTS: u32 = 1 << 14;
 /// The slots after its own in which a cell may lie.
 pub const CELL_PROBES: u32 = 2;
+
+/// A cell's side is at most this share of its distance from the camera.
+const CELL_SIZE: f32 = 0.2;
 
 /// A region of space, for surfaces that face one way.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
@@ -69,7 +74,7 @@ pub fn cell_key(scene: &Scene, surface: Surface) -> u32 {
     let offset = surface.origin - camera.eye;
     let footprint =
         if camera.orthographic == 0 { offset.length() } else { camera.down.length() * camera.height as f32 };
-    let size_bits = max(footprint * scene.job.tuning[0], TINY).to_bits() & 0x7f80_0000;
+    let size_bits = max(footprint * CELL_SIZE, TINY).to_bits() & 0x7f80_0000;
     let place = offset * (1.0 / f32::from_bits(size_bits));
     let facing = surface.frame.normal;
     let bin = (facing.x.mul_add(1.25, 1.5) as u32 * 3 + facing.y.mul_add(1.25, 1.5) as u32) * 3
@@ -89,7 +94,7 @@ fn grid_index(coordinate: f32) -> u32 {
 #[inline]
 pub fn find_cell(scene: &Scene, key: u32) -> Cell {
     for probe in 0..=CELL_PROBES {
-        let cell = scene.cells.at(key.wrapping_add(probe) & scene.wave.cell_mask);
+        let cell = scene.cells.at(key.wrapping_add(probe) & (CELL_SLOTS - 1));
         if cell.key == key {
             return cell;
         }

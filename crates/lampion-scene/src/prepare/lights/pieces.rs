@@ -13,9 +13,10 @@ use lampion_kernel::texture::Texture;
 use super::EmissiveQuad;
 use super::brightness::Brightness;
 use super::moments::Moments;
-use super::tree::tuning;
 use crate::prepare::{Prepared, from_kernel, to_kernel};
 
+/// A piece's side is at most this share of the distance that light travels.
+const LONGEST_SIDE: f32 = 0.04;
 /// Cutting may add this many cells, and as many again as there are emitters.
 const CELL_BUDGET: f32 = 32_768.0;
 /// A cell of a texture spans at least this many texels each way.
@@ -50,7 +51,7 @@ pub(super) fn strength(color: Vec3) -> f32 {
 impl Pieces {
     /// Cuts the emitters of `prepared`, whose light typically travels as far as `scale`.
     pub fn new(prepared: &Prepared, view: &Scene, scale: f32) -> Self {
-        let longest = scale * tuning("LONGEST", 0.04);
+        let longest = scale * LONGEST_SIDE;
         let sources = || prepared.emissive_quads().flat_map(|quad| Source::of(quad, view));
         // Over the budget, every grid is coarsened alike.
         let (count, wanted) = sources().fold((0, 0.0), |(count, cells), source| {

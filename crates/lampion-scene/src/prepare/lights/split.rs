@@ -3,10 +3,13 @@
 use glam::{Vec3A, Vec4};
 
 use super::pieces::PieceLight;
-use super::tree::tuning;
 use crate::prepare::partition;
 
 const BINS: usize = 16;
+/// Groups are split by colour once their spread is under this share of the distance that light travels.
+const COLOR_SPREAD: f32 = 0.35;
+/// The variance of normals counts this much of a group's variance in position.
+const NORMAL_WEIGHT: f32 = 0.2;
 
 /// A light as the splits see it.
 #[derive(Clone, Copy)]
@@ -78,9 +81,8 @@ impl Group {
     fn reorder(&self, items: &mut [Item], scale: f32, balanced: bool) -> usize {
         // Once a group is small beside the distance to its receivers, colour varies more than anything else in it.
         let spatial = self.spatial_variance().max(1.0e-20);
-        let color_weight = if spatial < (tuning("COLOR", 0.35) * scale).powi(2) { 100.0 * spatial } else { 0.0 };
-        let weights =
-            [Vec3A::ONE.extend(color_weight), Vec3A::splat(tuning("NORMAL", 0.2) * spatial).extend(color_weight)];
+        let color_weight = if spatial < (COLOR_SPREAD * scale).powi(2) { 100.0 * spatial } else { 0.0 };
+        let weights = [Vec3A::ONE.extend(color_weight), Vec3A::splat(NORMAL_WEIGHT * spatial).extend(color_weight)];
         let [first, second] = [0, 1].map(|half| self.variances[half] * weights[half]);
         let axis =
             if first.max_element() >= second.max_element() { first.max_position() } else { 4 + second.max_position() };

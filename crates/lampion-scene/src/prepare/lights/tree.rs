@@ -21,16 +21,11 @@ use crate::prepare::{CacheLine, Prepared, Sky, from_kernel, to_kernel};
 
 /// From this level on, splits are at the median, so that a [`Route`] never runs out.
 const BALANCED_LEVEL: u32 = 8;
+/// A node over at most this many lights takes care to fill the nodes below it.
+const NEAR_LEAVES: usize = 128;
 const PARALLEL_LIGHTS: usize = 1 << 12;
 /// The most rays that measure how far light travels.
 const PROBE_RAYS: usize = 256;
-
-pub(super) fn tuning(name: &str, default: f32) -> f32 {
-    static VALUES: std::sync::LazyLock<Vec<(String, f32)>> = std::sync::LazyLock::new(|| {
-        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?))).collect()
-    });
-    VALUES.iter().find(|(key, _)| key == name).map_or(default, |entry| entry.1)
-}
 
 /// How a back end wants the clusters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -246,11 +241,8 @@ fn disjoint_runs<'a>(mut items: &'a mut [Item], groups: &[Group]) -> Vec<(Group,
 /// much as a full one, a group that fits in one node is split only if all its lights then fit in this one.
 fn next_to_split(groups: &[Group], count: usize) -> Option<usize> {
     let free = TREE_WIDTH - groups.len();
-    let worthwhile =
-        |group: &Group| count > tuning("FILL", 128.0) as usize || group.count > TREE_WIDTH || group.count <= free + 1;
-    let priority = |group: &Group| {
-        (count <= tuning("FILL", 128.0) as usize && group.count > TREE_WIDTH, group.urgency(), group.count)
-    };
+    let worthwhile = |group: &Group| count > NEAR_LEAVES || group.count > TREE_WIDTH || group.count <= free + 1;
+    let priority = |group: &Group| (count <= NEAR_LEAVES && group.count > TREE_WIDTH, group.urgency(), group.count);
     let candidates = groups.iter().enumerate().filter(|(_, group)| free > 0 && group.count > 1 && worthwhile(group));
     candidates
         .max_by(|a, b| priority(a.1).partial_cmp(&priority(b.1)).unwrap_or(std::cmp::Ordering::Equal))

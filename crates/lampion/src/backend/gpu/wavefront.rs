@@ -17,6 +17,10 @@ use crate::{Result, Settings, Statistics};
 
 /// A pixel's samples in one wave: enough for a warp to start in one pixel.
 const WAVE_SAMPLE_BITS: u32 = 5;
+/// Enough to fill the largest GPU several times over. More cost time where a queue is short.
+const MAX_WORKGROUPS: u32 = 8192;
+/// The stages of a wave.
+const WAVE_STAGES: [Stage; 5] = [Stage::Start, Stage::Trace, Stage::Emission, Stage::Scatter, Stage::Resolve];
 /// Submissions that may be unfinished. A few keep the GPU busy; more would only delay progress reports.
 const IN_FLIGHT: usize = 4;
 /// The distance between the uniforms of two rounds.
@@ -73,15 +77,19 @@ impl Wavefront {
         }
     }
 
+    /// Uploads what has changed, and compiles the stages if the scene names a sampler.
     pub fn load(&mut self, scene: &Scene, change: Change) -> Result<()> {
         match &self.heap {
-            Some(heap) if change == Change::Learning => heap.update_learning(&self.context, scene),
+            Some(heap) if change == Change::Learning => heap.update_learning(&self.context, scene)?,
             _ => {
                 self.heap = None;
                 self.heap = Some(Heap::new(&self.context, scene)?);
-                Ok(())
             }
         }
+        if scene.features.sampler != 0 {
+            self.pipelines(scene, WAVE_STAGES)?;
+        }
+        Ok(())
     }
 
     /// Runs the pass of `scene`, and leaves its sums or its lessons in `results`.
@@ -90,8 +98,7 @@ impl Wavefront {
         let most_paths = if self.context.is_hardware { 1 << tuning("WAVE", 22.0) as u32 } else { 1 << 17 };
         let most_paths = most_paths.min((self.context.binding_size / size_of::<Path>() as u64) as u32);
         self.reserve((u64::from(pass.sample_count()) << pass.branch_bits).min(most_paths.into()) as u32)?;
-        let [start, trace, emission, scatter, resolve] =
-            self.pipelines(scene, [Stage::Start, Stage::Trace, Stage::Emission, Stage::Scatter, Stage::Resolve])?;
+        let [start, trace, emission, scatter, resolve] = self.pipelines(scene, WAVE_STAGES)?;
         let group = self.bind_group(results);
         let teaching = pass.pilot_pixels != 0;
         for wave in waves(pass, self.capacity >> pass.branch_bits, WAVE_SAMPLE_BITS) {
@@ -211,5 +218,5 @@ fn dispatch(
 ) {
     pass.set_pipeline(pipeline);
     pass.set_bind_group(0, group, &[round * UNIFORM_STRIDE as u32]);
-    pass.dispatch_workgroups(threads.div_ceil(WORKGROUP).clamp(1, tuning("GROUPS", 16384.0) as u32), 1, 1);
+    pass.dispatch_workgroups(threads.div_ceil(WORKGROUP).clamp(1, MAX_WORKGROUPS), 1, 1);
 }
