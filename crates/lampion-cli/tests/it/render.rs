@@ -135,3 +135,25 @@ fn invalid_samples_are_reported_with_json_too() {
     let count = serde_json::from_str::<serde_json::Value>(&printed.stdout).unwrap()["invalid_samples"].take();
     assert_mentions(&printed.stderr, &[&format!("warning: {count} invalid samples")]);
 }
+
+#[test]
+fn every_instruction_set_gives_the_oracles_bits() {
+    let sandbox = Sandbox::new();
+    for mode in ["adaptive", "uniform-area", "projected-solid-angle", "form-factor"] {
+        let line =
+            format!("render builtin:emitter-field-textured --size 24x16 --spp 5 --depth 3 --light-sampling {mode}");
+        sandbox.run(&format!("{line} --device oracle -o oracle.exr"));
+        let mut tested = 0;
+        for set in ["avx512", "avx2", "neon", "portable"] {
+            let output =
+                sandbox.command(&format!("{line} --device cpu -o cpu.exr")).env("LAMPION_SIMD", set).output().unwrap();
+            if output.status.success() {
+                assert!(sandbox.picture("cpu.exr") == sandbox.picture("oracle.exr"), "{mode} with {set}");
+                tested += 1;
+            } else {
+                assert!(String::from_utf8_lossy(&output.stderr).contains("this processor has only"));
+            }
+        }
+        assert!(tested > 0);
+    }
+}

@@ -3,7 +3,7 @@
 use lampion_kernel::math::BELOW_ONE;
 use lampion_kernel::random::{CAMERA_DIMENSIONS, Random, philox, unit_float, unit_point};
 
-use crate::statistics::ChiSquare;
+use crate::statistics::{ChiSquare, Rng};
 
 const ADDRESS: Random = Random { seed: [1, 2], pixel: 3, sample: 4, stream: 0 };
 

@@ -95,3 +95,20 @@ fn an_invalid_scene_is_refused() {
     let error = Renderer::new(&scene, Device::Cpu).err().unwrap().to_string();
     assert!(error.contains("vertex 99"), "{error}");
 }
+
+#[test]
+fn a_texture_may_be_larger_than_one_gpu_binding() {
+    // 144 MB, where lavapipe binds 128 MiB. The last rows are blue, and they and the lights lie in the second binding.
+    let (mut scene, side) = (Scene::default(), 6000);
+    let rows = |_, y| if y < side / 16 * 15 { [255, 0, 0, 255] } else { [0, 0, 255, 255] };
+    let emission_texture =
+        Some(lampion::scene::Texture::new(scene.add_image(lampion::scene::Image::from_fn(side, side, rows))));
+    let screen = scene.add_material(Material { emission_texture, ..Material::emitter(Vec3::ONE) });
+    scene.add_quad(screen, Vec3::ZERO, Vec3::X, Vec3::Y);
+    let camera = Some(lampion::scene::Camera::looking_at(Vec3::Z, Vec3::ZERO, std::f32::consts::FRAC_PI_2));
+    let Studio { cpu, gpu, .. } = Studio::new(&scene);
+    for mut renderer in [cpu].into_iter().chain(gpu) {
+        let mean = renderer.render(&Settings { camera: camera.clone(), ..small(16, 4, 0) }).unwrap().picture().mean();
+        assert!(mean.abs_diff_eq([15.0 / 16.0, 0.0, 1.0 / 16.0].into(), 1e-3), "{mean} on {:?}", renderer.device());
+    }
+}
