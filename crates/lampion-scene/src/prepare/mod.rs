@@ -12,6 +12,7 @@ mod textures;
 
 use bytemuck::{Pod, Zeroable};
 use lampion_kernel::builtin::Buffer;
+use lampion_kernel::geometry::{HAS_COLORS, HAS_NORMALS};
 use lampion_kernel::light::punctual::PunctualLight;
 use lampion_kernel::material::{MATERIAL_ABSORBS, MATERIAL_BLACK_BACK};
 use lampion_kernel::scene::{self as kernel, Features, Job, Wave};
@@ -71,7 +72,7 @@ impl Prepared {
             sampler,
             instances: (self.geometry.instances.len() > 1).into(),
             alpha: self.materials.any(ANY_ALPHA).into(),
-            attributes: (!self.geometry.corners.is_empty() || !self.materials.textures.is_empty()).into(),
+            attributes: (self.geometry.corners.iter().any(|corners| corners.layout & (HAS_NORMALS | HAS_COLORS) != 0) || !self.materials.textures.is_empty()).into(),
             layers: (!self.materials.layers.is_empty()).into(),
             interiors: self.materials.any(MATERIAL_ABSORBS | MATERIAL_BLACK_BACK).into(),
             environment_map: 0,

@@ -3,6 +3,7 @@
 mod adapter;
 mod heap;
 mod shaders;
+mod specialize;
 mod wavefront;
 
 use lampion_kernel::geometry::Ray;

@@ -7,9 +7,13 @@ use lampion_kernel::traversal::STACK_SIZE;
 
 use super::adapter::Context;
 use super::heap::{Heap, STARTS, WAVEFRONT_BINDINGS};
+use super::specialize::specialize;
 
 /// The translated kernel.
-const KERNEL: &str = include_str!(concat!(env!("OUT_DIR"), "/kernel.wgsl"));
+pub(super) const KERNEL: &str = include_str!(concat!(env!("OUT_DIR"), "/kernel.wgsl"));
+
+/// In `wavefront.wgsl`, what parts the declarations of every shader from the functions that only some need.
+const FUNCTIONS_HEADING: &str = "// Functions, with blank lines only between them.\n\n";
 
 /// The threads of a workgroup.
 pub(super) const WORKGROUP: u32 = 64;
@@ -80,5 +84,7 @@ fn source(context: &Context, heap: &Heap, variant: Variant) -> String {
         true => include_str!("wgsl/mul_high_64.wgsl"),
         false => include_str!("wgsl/mul_high_32.wgsl"),
     };
-    [KERNEL, mul_high, &constants, &heap.wgsl(), include_str!("wgsl/wavefront.wgsl"), &entry].concat()
+    let (bindings, functions) = include_str!("wgsl/wavefront.wgsl").split_once(FUNCTIONS_HEADING).expect("the heading is there");
+    let roots = [mul_high, &constants, &heap.wgsl(), bindings, &entry].concat();
+    specialize(&[KERNEL, functions].join("\n"), bytemuck::cast_slice(&[variant.features]), &roots)
 }

@@ -41,6 +41,8 @@ var<private> current_path: u32;
 var<private> shadow_rays: u32;
 var<private> waiting_links: array<u32, WAITING_LINKS>;
 
+// Functions, with blank lines only between them.
+
 fn scene_job_quad(index: u32) -> vec4u {
     return uniforms.job[index];
 }
