@@ -47,7 +47,8 @@ struct Buffers {
 /// What the last render picked its lights from.
 enum Lights {
     None,
-    Power(PowerTable),
+    /// With the mode, which decides whether the LTC table is lent and uploaded with it.
+    Power(PowerTable, LightSampling),
     /// With the environment that it includes.
     Tree(LightTree, Sky),
 }
@@ -57,7 +58,7 @@ impl Buffers {
         let mut scene = self.prepared.view(features, job, wave);
         match &self.lights {
             Lights::None => {}
-            Lights::Power(table) => table.lend(&mut scene),
+            Lights::Power(table, _) => table.lend(&mut scene),
             Lights::Tree(tree, _) => tree.lend(&mut scene),
         }
         if let Some(map) = &self.environment_map {
@@ -161,7 +162,7 @@ impl Renderer {
 
         let stale = match &self.buffers.lights {
             Lights::None => true,
-            Lights::Power(_) => settings.light_sampling == LightSampling::Adaptive,
+            Lights::Power(_, mode) => settings.light_sampling != *mode,
             Lights::Tree(_, sky) => settings.light_sampling != LightSampling::Adaptive || *sky != environment,
         };
         if stale {
@@ -170,7 +171,7 @@ impl Renderer {
         }
         match &self.buffers.lights {
             Lights::None => {}
-            Lights::Power(table) => job.power_total = table.total(),
+            Lights::Power(table, _) => job.power_total = table.total(),
             Lights::Tree(tree, _) => job.light_root = tree.root(),
         }
         job.light_count = self.buffers.prepared.light_count();
@@ -202,7 +203,7 @@ impl Renderer {
     fn build_lights(&mut self, mode: LightSampling, environment: Sky) -> Result<Lights> {
         let prepared = &self.buffers.prepared;
         if mode != LightSampling::Adaptive {
-            return Ok(Lights::Power(PowerTable::new(prepared)));
+            return Ok(Lights::Power(PowerTable::new(prepared), mode));
         }
         let (features, job, wave) = (prepared.features(0), Job::default(), Wave::default());
         let crossings = self.backend.probe(&prepared.view(&features, &job, &wave), &LightTree::probe_rays(prepared));
