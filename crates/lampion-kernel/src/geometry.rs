@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::builtin::max;
+use crate::builtin::{max, min};
 use crate::math::{TINY, clamp};
 use crate::vector::{Vec2, Vec3, vec2};
 
@@ -93,6 +93,18 @@ impl Triangle {
         self.a + (self.b - self.a).mul_add(barycentric.x, (self.c - self.a) * barycentric.y)
     }
 
+    /// Like [`Triangle::point`], but clear of the edges where coordinates of up to `magnitude` were rounded, so that it
+    /// is not beyond a neighbour. `double_area` is the length of the area normal.
+    #[inline]
+    pub fn inner_point(self, barycentric: Vec2, magnitude: f32, double_area: f32) -> Vec3 {
+        let per_length = magnitude * (1.0 / 1_048_576.0) / double_area;
+        let from_ac = min(per_length * (self.c - self.a).abs().max_component(), 0.25);
+        let from_ab = min(per_length * (self.b - self.a).abs().max_component(), 0.25);
+        let limit = 1.0 - min(per_length * (self.c - self.b).abs().max_component(), 0.25);
+        let x = clamp(barycentric.x, from_ac, limit - from_ab);
+        self.point(vec2(x, clamp(barycentric.y, from_ab, limit - x)))
+    }
+
     /// The largest magnitude of each coordinate, which bounds rounding errors.
     #[inline]
     pub fn magnitude(self) -> Vec3 {
@@ -105,14 +117,6 @@ impl Triangle {
 #[inline]
 pub fn clearance(normal: Vec3, magnitude: Vec3) -> f32 {
     max(normal.abs().dot(magnitude) * (1.0 / 2_097_152.0), magnitude.max_component().mul_add(1.0e-14, TINY))
-}
-
-/// Barycentrics kept a few roundings inside their triangle, so that a point at an edge is not beyond a neighbour.
-#[inline]
-pub fn inside_triangle(barycentric: Vec2) -> Vec2 {
-    let margin = 1.0_f32 / 2_097_152.0;
-    let x = clamp(barycentric.x, margin, 1.0 - 2.0 * margin);
-    vec2(x, clamp(barycentric.y, margin, 1.0 - margin - x))
 }
 
 /// The cross product, accurate even for the edges of a sliver.

@@ -72,7 +72,9 @@ impl Prepared {
             sampler,
             instances: (self.geometry.instances.len() > 1).into(),
             alpha: self.materials.any(ANY_ALPHA).into(),
-            attributes: (self.geometry.corners.iter().any(|corners| corners.layout & (HAS_NORMALS | HAS_COLORS) != 0) || !self.materials.textures.is_empty()).into(),
+            attributes: (self.geometry.corners.iter().any(|corners| corners.layout & (HAS_NORMALS | HAS_COLORS) != 0)
+                || !self.materials.textures.is_empty())
+            .into(),
             layers: (!self.materials.layers.is_empty()).into(),
             interiors: self.materials.any(MATERIAL_ABSORBS | MATERIAL_BLACK_BACK).into(),
             environment_map: 0,

@@ -84,7 +84,8 @@ fn source(context: &Context, heap: &Heap, variant: Variant) -> String {
         true => include_str!("wgsl/mul_high_64.wgsl"),
         false => include_str!("wgsl/mul_high_32.wgsl"),
     };
-    let (bindings, functions) = include_str!("wgsl/wavefront.wgsl").split_once(FUNCTIONS_HEADING).expect("the heading is there");
+    let (bindings, functions) =
+        include_str!("wgsl/wavefront.wgsl").split_once(FUNCTIONS_HEADING).expect("the heading is there");
     let roots = [mul_high, &constants, &heap.wgsl(), bindings, &entry].concat();
     specialize(&[KERNEL, functions].join("\n"), bytemuck::cast_slice(&[variant.features]), &roots)
 }

@@ -7,7 +7,8 @@ use std::collections::{HashMap, HashSet};
 
 /// The declarations of `kernel` that `roots` reaches once its features have these values, in the order of their fields.
 pub(super) fn specialize(kernel: &str, features: &[u32], roots: &str) -> String {
-    let declarations: HashMap<&str, &str> = kernel.split("\n\n").filter_map(|text| Some((declared_name(text)?, text))).collect();
+    let declarations: HashMap<&str, &str> =
+        kernel.split("\n\n").filter_map(|text| Some((declared_name(text)?, text))).collect();
     let fields = declarations["Features"].lines().filter_map(|line| line.trim().strip_suffix(": u32,"));
     let folder = Folder { features: fields.zip(features.iter().copied()).collect(), declarations: &declarations };
 
@@ -15,7 +16,9 @@ pub(super) fn specialize(kernel: &str, features: &[u32], roots: &str) -> String 
     let mut texts = vec![roots.to_owned()];
     let mut next = 0;
     while let Some(text) = texts.get(next) {
-        let named = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter_map(|word| declarations.get_key_value(word));
+        let named = text
+            .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+            .filter_map(|word| declarations.get_key_value(word));
         let new: Vec<_> = named.filter(|(name, _)| reached.insert(**name)).map(|(_, text)| folder.fold(text)).collect();
         texts.extend(new);
         next += 1;
@@ -35,7 +38,8 @@ struct Folder<'a> {
 impl Folder<'_> {
     /// A declaration without its comments, and without the branches that the features rule out.
     fn fold(&self, declaration: &str) -> String {
-        let mut lines: Vec<String> = declaration.lines().filter(|line| !line.trim_start().starts_with("//")).map(Into::into).collect();
+        let mut lines: Vec<String> =
+            declaration.lines().filter(|line| !line.trim_start().starts_with("//")).map(Into::into).collect();
         let mut index = 0;
         while let Some(line) = lines.get(index) {
             let indent = &line[..line.len() - line.trim_start().len()];
@@ -45,7 +49,9 @@ impl Folder<'_> {
                 continue;
             };
             let (indent, closing) = (indent.to_owned(), format!("{indent}}}"));
-            let find = |test: &dyn Fn(&String) -> bool| index + lines[index..].iter().position(test).expect("blocks are closed");
+            let find = |test: &dyn Fn(&String) -> bool| {
+                index + lines[index..].iter().position(test).expect("blocks are closed")
+            };
             let (arm_end, chain_end) = (find(&|line| line.starts_with(&closing)), find(&|line| *line == closing));
             if taken {
                 lines.drain(arm_end..chain_end);
