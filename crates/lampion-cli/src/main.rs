@@ -21,10 +21,6 @@ Examples:
   lampion info city.glb
   lampion help render";
 
-/// It asks for huge pages, which spares a short render most of its page faults.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// An unbiased path tracer for scenes lit by thousands to millions of emissive triangles.
 #[derive(Parser)]
 #[command(name = "lampion", version, after_help = EXAMPLES)]

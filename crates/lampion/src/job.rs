@@ -9,13 +9,6 @@ use lampion_scene::{Camera, Lens, Projection};
 
 use crate::{Error, LightSampling, Result, Settings};
 
-pub(crate) fn tuning(name: &str, default: f32) -> f32 {
-    static VALUES: std::sync::LazyLock<Vec<(String, f32)>> = std::sync::LazyLock::new(|| {
-        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?))).collect()
-    });
-    VALUES.iter().find(|(key, _)| key == name).map_or(default, |entry| entry.1)
-}
-
 /// The job of `settings`, without what depends on the lights.
 pub(crate) fn job(settings: &Settings, camera: &Camera) -> Result<Job> {
     Ok(Job {
@@ -32,21 +25,22 @@ pub(crate) fn job(settings: &Settings, camera: &Camera) -> Result<Job> {
 
 /// A pass over the whole picture, without its samples.
 pub(crate) fn whole_picture(settings: &Settings) -> Wave {
-    let (light_bits, branch_bits) = if settings.light_sampling == LightSampling::Adaptive {
-        (tuning("LIGHTS", 3.0) as u32, tuning("BRANCHES", 2.0) as u32)
-    } else {
-        (0, 0)
+    // Stratified light samples converge faster than they cost, until indirect noise hides the gain.
+    let (light_bits, branch_bits) = match (settings.light_sampling, settings.depth) {
+        (LightSampling::Adaptive, 0 | 1) => (4, 2),
+        (LightSampling::Adaptive, _) => (3, 2),
+        _ => (0, 0),
     };
     Wave { pixel_count: settings.width * settings.height, light_bits, branch_bits, ..Wave::default() }
 }
 
 /// Pass `index` of the pilot, if the sample with the absolute index `sample` uses it.
 ///
-/// The first samples use four small passes, of together two thirds of a sample per pixel at most. Eight more come only
+/// The first samples use four small passes, of together about half a sample per pixel. Eight more come only
 /// once, and late, because each change of what is learned interrupts the stratification.
 pub(crate) fn pilot_pass(picture: Wave, index: u32, sample: u32) -> Option<Wave> {
     let passes = if sample < 1024 { 4 } else { 12 };
-    let first_pixels = (picture.pixel_count / tuning("PILOT", 12.0) as u32).clamp(256, 16_384);
+    let first_pixels = (picture.pixel_count / 16).clamp(256, 16_384);
     let pixels = (0..index.min(6)).fold(first_pixels, |pixels, _| pixels + pixels / 2).min(1 << 16);
     let pass =
         Wave { first_sample: index, pixel_count: pixels, pilot_pixels: pixels, light_bits: 2, ..Wave::default() };

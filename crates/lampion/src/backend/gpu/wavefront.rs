@@ -12,7 +12,6 @@ use super::adapter::Context;
 use super::heap::{Heap, STARTS};
 use super::shaders::{self, Stage, Variant, WORKGROUP};
 use crate::backend::{Change, waves};
-use crate::job::tuning;
 use crate::{Result, Settings, Statistics};
 
 /// A pixel's samples in one wave: enough for a warp to start in one pixel.
@@ -95,7 +94,7 @@ impl Wavefront {
     /// Runs the pass of `scene`, and leaves its sums or its lessons in `results`.
     pub fn run(&mut self, scene: &Scene, results: &wgpu::Buffer) -> Result<()> {
         let pass = *scene.wave;
-        let most_paths = if self.context.is_hardware { 1 << tuning("WAVE", 22.0) as u32 } else { 1 << 17 };
+        let most_paths = if self.context.is_hardware { 1 << 22 } else { 1 << 17 };
         let most_paths = most_paths.min((self.context.binding_size / size_of::<Path>() as u64) as u32);
         self.reserve((u64::from(pass.sample_count()) << pass.branch_bits).min(most_paths.into()) as u32)?;
         let [start, trace, emission, scatter, resolve] = self.pipelines(scene, WAVE_STAGES)?;
