@@ -36,6 +36,11 @@ impl CameraOptions {
         })
     }
 
+    /// Whether the view is the framing camera's, since neither the scene nor --eye gives one.
+    pub fn is_automatic(&self, scene: &Scene) -> bool {
+        scene.cameras.is_empty() && self.eye.is_none()
+    }
+
     /// `camera`, as --eye, --target and --fov change it.
     pub fn adjust(&self, mut camera: Camera, scene: &Scene) -> Result<Camera> {
         if let Some(vertical_fov) = self.fov {

@@ -1,6 +1,8 @@
 //! Talking to the user. Answers go to standard output, and everything else to standard error.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::bail;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -18,6 +20,14 @@ pub fn answer(text: &str) -> anyhow::Result<()> {
 pub fn tell(line: &str) {
     // There is nowhere left to report a failure.
     let _ = io::stderr().write_all(format!("{}\n", printable(line)).as_bytes());
+}
+
+/// Prints a scene's note, unless an earlier frame had the same.
+pub fn note(note: &str) {
+    static TOLD: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if TOLD.lock().unwrap_or_else(PoisonError::into_inner).insert(note.to_owned()) {
+        tell(&format!("note: {note}"));
+    }
 }
 
 /// Warns of samples that were not finite or were negative, if there were any.

@@ -48,6 +48,9 @@ fn to_text(scene: &Scene) -> String {
     if scene.cameras.is_empty() {
         fields.push(("camera", "none; the whole scene is framed".to_owned()));
     }
+    if scene.lacks_light() {
+        fields.push(("light", "none; a sky and a sun are added unless --env is given".to_owned()));
+    }
     fields.extend(scene.notes.iter().map(|note| ("note", note.clone())));
     console::fields(&fields)
 }

@@ -5,6 +5,7 @@ mod camera;
 mod console;
 mod devices;
 mod diff;
+mod frames;
 mod info;
 mod options;
 mod render;

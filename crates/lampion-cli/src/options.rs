@@ -34,10 +34,10 @@ pub struct SceneOptions {
     #[arg(long, value_name = "NAME|INDEX")]
     variant: Option<String>,
     /// The moment of the animation to show [default: at rest]
-    #[arg(long, value_name = "SECONDS", value_parser = values::finite)]
+    #[arg(long, value_name = "SECONDS", value_parser = values::finite, group = "moment")]
     at: Option<f32>,
     /// The one animation to play [default: all that do not clash]
-    #[arg(long, value_name = "NAME|INDEX", requires = "at")]
+    #[arg(long, value_name = "NAME|INDEX", requires = "moment")]
     animation: Option<String>,
     /// Set a parameter of a Mitsuba file; may be given more than once
     #[arg(short = 'D', value_name = "KEY=VALUE", value_parser = values::definition)]
@@ -54,11 +54,16 @@ impl SceneOptions {
     }
 
     pub fn load(&self) -> Result<Scene> {
+        self.load_at(None)
+    }
+
+    /// `time` stands in for --at.
+    pub fn load_at(&self, time: Option<f32>) -> Result<Scene> {
         let options = LoadOptions {
             punctual_scale: self.punctual_scale,
             scene: self.scene.clone(),
             variant: self.variant.clone(),
-            time: self.at,
+            time: time.or(self.at),
             animation: self.animation.clone(),
             definitions: self.definitions.clone(),
             strict: self.strict,
@@ -66,10 +71,11 @@ impl SceneOptions {
         Ok(lampion::scene::load(&self.source, &options)?)
     }
 
-    /// Loads the scene and passes the importer's notes on.
-    pub fn load_aloud(&self) -> Result<Scene> {
-        let scene = self.load()?;
-        scene.notes.iter().for_each(|note| console::tell(&format!("note: {note}")));
+    /// Loads the scene, adds what the picture needs, and passes the notes on.
+    pub fn load_aloud(&self, picture: &PictureOptions, time: Option<f32>) -> Result<Scene> {
+        let mut scene = self.load_at(time)?;
+        picture.complete(&mut scene);
+        scene.notes.iter().for_each(|note| console::note(note));
         Ok(scene)
     }
 
@@ -132,6 +138,19 @@ pub struct PictureOptions {
 }
 
 impl PictureOptions {
+    /// Lights a scene that would be black, and notes what it lacks.
+    fn complete(&self, scene: &mut Scene) {
+        let is_framed = self.camera.is_automatic(scene);
+        if is_framed {
+            scene.notes.push("The scene has no camera, so one that shows all of it was added; --eye moves it.".into());
+        }
+        // Whoever placed a camera may mean the glow to be the only light.
+        let is_dark = if is_framed { scene.at_most_glows() } else { scene.lacks_light() };
+        if is_dark && self.env.is_none() {
+            scene.add_daylight();
+        }
+    }
+
     /// Valid settings with the default mode and sample count. Without --size, the picture has `default_side` as its
     /// longer side, or else the scene's size.
     pub fn settings(&self, scene: &Scene, default_side: Option<u32>) -> Result<Settings> {

@@ -37,6 +37,20 @@ pub fn finite(text: &str) -> Result<f32, &'static str> {
     text.trim().parse().ok().filter(|value: &f32| value.is_finite()).ok_or("expected a finite number")
 }
 
+/// A PNG's exposure.
+#[derive(Clone, Copy)]
+pub enum Exposure {
+    Stops(f32),
+    Automatic,
+}
+
+pub fn exposure(text: &str) -> Result<Exposure, &'static str> {
+    if text == "auto" {
+        return Ok(Exposure::Automatic);
+    }
+    finite(text).map(Exposure::Stops).map_err(|_| "expected a finite number, or auto")
+}
+
 pub fn not_negative(text: &str) -> Result<f32, &'static str> {
     finite(text).ok().filter(|&value| value >= 0.0).ok_or("expected a number from zero up")
 }

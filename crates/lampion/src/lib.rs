@@ -7,6 +7,7 @@ mod files;
 mod film;
 mod job;
 mod learner;
+mod metering;
 mod metrics;
 mod picture;
 mod renderer;

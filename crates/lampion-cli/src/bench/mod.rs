@@ -85,7 +85,7 @@ fn format_of(path: &Path) -> Result<Format> {
 
 fn measure(arguments: &Arguments) -> Result<Benchmark> {
     arguments.device.start_threads()?;
-    let scene = arguments.scene.load_aloud()?;
+    let scene = arguments.scene.load_aloud(&arguments.picture, None)?;
     let settings = arguments.picture.settings(&scene, Some(DEFAULT_SIDE))?;
     let (reference, reference_label) = match (&arguments.reference, arguments.reference_spp) {
         (Some(path), _) => (Reference::read(path, &settings)?, path.display().to_string()),

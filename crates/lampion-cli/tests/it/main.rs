@@ -3,5 +3,6 @@
 mod bench;
 mod errors;
 mod inspect;
+mod models;
 mod render;
 mod sandbox;
