@@ -79,6 +79,8 @@ def compare(scene: Path, flags: list[str], args: argparse.Namespace) -> str:
 def compare_export(lights: list[str], args: argparse.Namespace) -> str:
     scene = args.folder / f"{'+'.join(lights)}.glb"
     build(lights)
+    # The exporter takes the field of view from the shape of the picture.
+    bpy.context.scene.render.resolution_x, bpy.context.scene.render.resolution_y = WIDTH, HEIGHT
     bpy.ops.export_scene.gltf(filepath=str(scene), export_lights=True, export_cameras=True, export_apply=True)
     return compare(scene, [], args)
 
