@@ -21,6 +21,8 @@ use crate::vector::Vec2;
 pub const RESAMPLING_CANDIDATES: u32 = 32;
 /// `K`, the further candidates that normalise the surrogate.
 pub const NORMALIZATION_CANDIDATES: u32 = 8;
+/// Candidates are drawn this many at a time.
+const CANDIDATE_BATCH: u32 = NORMALIZATION_CANDIDATES;
 
 /// The specular technique's point is in this slot and the next.
 const SPECULAR_POINT_SLOT: u32 = 8;
@@ -84,13 +86,42 @@ fn candidate_weight(scene: &Scene, lobes: &TwoLobes, index: u32) -> f32 {
     lobes.target(scene, emitter) / emitter.probability
 }
 
+/// Triangles drawn by power, with their [`candidate_weight`]s.
+#[derive(Clone, Copy)]
+struct Candidates {
+    emitters: [u32; CANDIDATE_BATCH as usize],
+    weights: [f32; CANDIDATE_BATCH as usize],
+}
+
+impl Candidates {
+    /// Picking all before weighing any lets their cache misses overlap.
+    fn draw(scene: &Scene, lobes: &TwoLobes, tickets: &[u32; CANDIDATE_BATCH as usize]) -> Self {
+        let mut drawn = Self { emitters: [0; CANDIDATE_BATCH as usize], weights: [0.0; CANDIDATE_BATCH as usize] };
+        for i in 0..CANDIDATE_BATCH as usize {
+            drawn.emitters[i] = pick_by_power(scene, tickets[i]);
+        }
+        for i in 0..CANDIDATE_BATCH as usize {
+            drawn.weights[i] = candidate_weight(scene, lobes, drawn.emitters[i]);
+        }
+        drawn
+    }
+}
+
 fn resample(scene: &Scene, vertex: &Vertex, lobes: &TwoLobes) -> Reservoir {
     let mut reservoir = Reservoir::EMPTY;
-    for block in 0..RESAMPLING_CANDIDATES / 2 {
-        let tickets = bounce_slots(scene, vertex, FIRST_CANDIDATE_SLOT + 4 * block);
-        for i in 0..2_usize {
-            let candidate = pick_by_power(scene, tickets[2 * i]);
-            reservoir.offer(candidate, candidate_weight(scene, lobes, candidate), unit_float(tickets[2 * i + 1]));
+    for batch in 0..RESAMPLING_CANDIDATES / CANDIDATE_BATCH {
+        let mut power_tickets = [0_u32; CANDIDATE_BATCH as usize];
+        let mut reservoir_tickets = [0_u32; CANDIDATE_BATCH as usize];
+        for pair in 0..CANDIDATE_BATCH / 2 {
+            let words = bounce_slots(scene, vertex, FIRST_CANDIDATE_SLOT + 2 * (batch * CANDIDATE_BATCH + 2 * pair));
+            for i in 0..2_usize {
+                power_tickets[2 * pair as usize + i] = words[2 * i];
+                reservoir_tickets[2 * pair as usize + i] = words[2 * i + 1];
+            }
+        }
+        let drawn = Candidates::draw(scene, lobes, &power_tickets);
+        for i in 0..CANDIDATE_BATCH as usize {
+            reservoir.offer(drawn.emitters[i], drawn.weights[i], unit_float(reservoir_tickets[i]));
         }
     }
     reservoir
@@ -98,12 +129,12 @@ fn resample(scene: &Scene, vertex: &Vertex, lobes: &TwoLobes) -> Reservoir {
 
 /// Stands in for the chance that the emitter at `index`, with this candidate weight, is the one sampled.
 fn surrogate_rate(scene: &Scene, vertex: &Vertex, lobes: &TwoLobes, index: u32, weight: f32) -> f32 {
+    let low = bounce_slots(scene, vertex, FIRST_NORMALIZATION_SLOT);
+    let high = bounce_slots(scene, vertex, FIRST_NORMALIZATION_SLOT + 4);
+    let drawn = Candidates::draw(scene, lobes, &[low[0], low[1], low[2], low[3], high[0], high[1], high[2], high[3]]);
     let mut total = 0.0_f32;
-    for block in 0..NORMALIZATION_CANDIDATES / 4 {
-        let tickets = bounce_slots(scene, vertex, FIRST_NORMALIZATION_SLOT + 4 * block);
-        for i in 0..4_usize {
-            total += candidate_weight(scene, lobes, pick_by_power(scene, tickets[i]));
-        }
+    for i in 0..NORMALIZATION_CANDIDATES as usize {
+        total += drawn.weights[i];
     }
     let normalization = total * (1.0 / NORMALIZATION_CANDIDATES as f32);
     emissive_probability(scene) * capped_share(weight, normalization, scene.emitters.at(index).probability)
