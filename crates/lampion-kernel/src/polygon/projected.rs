@@ -7,6 +7,7 @@ use crate::arctangent::arctangent;
 use crate::builtin::{max, min};
 use crate::math::{BELOW_ONE, TINY, square};
 use crate::vector::{Vec2, Vec3, vec2};
+use crate::warp::uniform_triangle;
 
 /// Triangles under this angular size, in radians, are sampled by area.
 const SMALLEST_PROJECTED_SIZE: f32 = 1.0 / 32.0;
@@ -99,9 +100,7 @@ impl ProjectedTriangle {
             return None;
         }
         if self.by_area {
-            // Heitz 2019, "A Low-Distortion Map Between Triangle and Square".
-            let shift = 0.5 * min(u.x, u.y);
-            return Some(vec2(u.x - shift, u.y - shift));
+            return Some(uniform_triangle(u));
         }
         let clipped = ClippedTriangle::of(VertexTriple::of(self.triangle));
         let mut piece = clipped.first.vertices;
