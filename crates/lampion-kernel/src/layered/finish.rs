@@ -18,6 +18,8 @@ pub const MODEL_NONLINEAR_PLASTIC: u32 = 4;
 
 /// The terms of [`Finish::entry_curve`].
 pub const ENTRY_TERMS: usize = 8;
+/// The length of [`LayerMaps::factors`].
+pub const FACTOR_MAPS: usize = 9;
 
 /// A layered material, in parts that are loaded separately.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
@@ -111,24 +113,19 @@ impl Finish {
 /// settings. The channels are those of glTF's extensions.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
-#[allow(missing_docs, reason = "a texture is named after the factor that it multiplies")]
 pub struct LayerMaps {
-    pub specular: u32,
-    pub specular_color: u32,
-    /// Its alpha multiplies one minus the roughness.
-    pub glossiness: u32,
-    pub transmission: u32,
-    pub sheen_color: u32,
-    pub sheen_roughness: u32,
-    pub coat: u32,
-    pub coat_roughness: u32,
-    pub coat_normal: u32,
-    /// Scales the x and y of the clearcoat's normal.
-    pub coat_normal_scale: f32,
-    pub film: u32,
-    /// Blends from `least_film_thickness` to the finish's.
-    pub film_thickness: u32,
+    /// Factors on specular, the specular colour, transmission, the sheen's colour and roughness, the clearcoat and its
+    /// roughness, and the film; then the blend from `least_film_thickness` to the finish's thickness.
+    pub factors: [u32; FACTOR_MAPS],
+    /// 1 if the alpha of the specular colour's texture multiplies one minus the roughness, else 0.
+    pub has_glossiness: u32,
+    /// The film's thickness where its texture is black.
     pub least_film_thickness: f32,
+    /// The clearcoat's normal.
+    pub coat_normal: u32,
+    /// Scales that normal's x and y.
+    pub coat_normal_scale: f32,
+    /// The anisotropy's direction and strength.
     pub anisotropy: u32,
     /// The cosine and sine of the angle that turns the anisotropy's direction.
     pub anisotropy_turn: Vec2,

@@ -2,14 +2,14 @@
 
 use crate::builtin::mul_high;
 use crate::exponential::exponential;
-use crate::geometry::{Hit, Ray, clearance};
+use crate::geometry::{Hit, Ray};
 use crate::layered::LayeredBsdf;
 use crate::material::{MATERIAL_ABSORBS, MATERIAL_BLACK_BACK};
 use crate::path::{ShadowRay, Sink, Vertex};
 use crate::random::{Random, THROUGH_STREAM};
 use crate::scene::{NONE, Scene};
 use crate::surface::SurfacePoint;
-use crate::vector::{Rgb, Vec3, vec3};
+use crate::vector::{Rgb, vec3};
 
 /// What the last stretch of a path has met with.
 #[derive(Clone, Copy, Debug)]
@@ -22,7 +22,7 @@ pub struct Passage {
 
 /// The passage of `ray` from `start`, which may be nowhere, to `hit`. Paths do not remember volumes: a ray is inside one if either of its ends lies on
 /// the back of that volume's surface.
-#[inline(never)]
+#[cold]
 pub fn passage_to(scene: &Scene, ray: Ray, start: Hit, hit: Hit) -> Passage {
     let mut passage = Passage { transmittance: Rgb::ONE, ends_black: false };
     let quad = scene.quads.at(hit.triangle >> 1_u32);
@@ -54,21 +54,14 @@ pub fn passage_to(scene: &Scene, ray: Ray, start: Hit, hit: Hit) -> Passage {
     passage
 }
 
-/// Where rays start that pass through the surface at `hit`, whose `geometric_normal` faces the viewer.
-#[inline(never)]
-pub fn far_origin(scene: &Scene, hit: Hit, geometric_normal: Vec3) -> Vec3 {
-    let point = SurfacePoint::new(scene, scene.quads.at(hit.triangle >> 1_u32), hit);
-    geometric_normal.mul_add(-clearance(point.normal, point.magnitude), point.position)
-}
-
 /// Queues a shadow ray through a rough, transmitting surface to one punctual light, which no BSDF sample could find.
-#[inline(never)]
+#[cold]
 pub fn connect_through(scene: &Scene, vertex: &Vertex, layers: &LayeredBsdf, out: &mut impl Sink) {
     if layers.finish.transmission == 0.0 || !layers.facets().is_rough() {
         return;
     }
     let ticket = Random { stream: THROUGH_STREAM, ..vertex.random }.sobol(vertex.bounce).point()[0];
-    let origin = far_origin(scene, vertex.arrival.hit, vertex.surface.geometric_normal);
+    let origin = layers.far_origin;
     let sample = scene.lights.at(mul_high(ticket, scene.job.light_count)).sample(scene, origin);
     if sample.direction.dot(vertex.surface.geometric_normal) < 0.0 {
         let passed = layers.transmission(vertex.surface.frame.to_local(sample.direction)).value;

@@ -51,6 +51,8 @@ pub struct LayeredBsdf {
     pub finish: Finish,
     /// The view and the frames.
     pub encounter: Encounter,
+    /// Where rays that pass through start, in the world.
+    pub far_origin: Vec3,
     /// The index of refraction beyond the surface, over that on the viewer's side.
     pub eta: f32,
     /// The clearcoat's reflectance.
@@ -79,9 +81,10 @@ impl LayeredBsdf {
         }
         let mut bsdf = Self {
             present: true,
-            lit: true,
+            lit: false,
             finish,
             encounter,
+            far_origin: Vec3::ZERO,
             eta: if finish.solid != 0 && encounter.from_behind { 1.0 / finish.ior } else { finish.ior },
             coat_share,
             sheen_share: (1.0 - coat_share) / max(sheen, 1.0),
@@ -94,6 +97,9 @@ impl LayeredBsdf {
             bsdf.diffuse = plastic_diffuse(&finish, cosine);
         }
         bsdf.weigh_lobes(cosine, finish.sheen_color * (sheen * bsdf.sheen_share));
+        bsdf.lit = bsdf.chances.diffuse + bsdf.chances.sheen > 0.0
+            || bsdf.facets().is_rough()
+            || (bsdf.chances.coat > 0.0 && bsdf.coat_facets().is_rough());
         bsdf
     }
 
@@ -160,7 +166,7 @@ impl LayeredBsdf {
     }
 
     /// The value and density for a unit direction on the viewer's side, without any delta lobe.
-    #[inline(never)]
+    #[cold]
     pub fn reflection(&self, direction: Vec3) -> BsdfValue {
         let mut result = BsdfValue { value: Rgb::ZERO, density: 0.0 };
         let incoming = self.encounter.frame.to_local(direction);

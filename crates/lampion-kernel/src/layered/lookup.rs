@@ -2,8 +2,8 @@
 
 use crate::attributes::Interpolator;
 use crate::builtin::{max, min};
-use crate::geometry::{Hit, Quad};
-use crate::layered::{Encounter, Finish, LayerMaps, LayeredBsdf, mirror_about};
+use crate::geometry::{Attribute, Hit, Quad, clearance};
+use crate::layered::{Encounter, FACTOR_MAPS, Finish, LayerMaps, LayeredBsdf, mirror_about};
 use crate::material::{MATERIAL_ABSORBS, MATERIAL_LAYERED, MATERIAL_LAYERS_MAPPED};
 use crate::math::lerp;
 use crate::path::Vertex;
@@ -13,17 +13,16 @@ use crate::texture::texture_value;
 use crate::vector::{Frame, Vec3, vec2};
 
 impl LayeredBsdf {
-    /// The layers at `vertex`, if its material has any, in the space of its shading frame.
+    /// Becomes the layers at `vertex`, in the space of its shading frame, or absent if its material has none.
     #[inline]
-    pub fn at(scene: &Scene, vertex: &Vertex) -> Self {
-        let mut bsdf = Self::default();
+    pub fn load(&mut self, scene: &Scene, vertex: &Vertex) {
         if scene.features.layers != 0 {
             let material = scene.quads.at(vertex.arrival.hit.triangle >> 1_u32).material;
+            self.present = false;
             if scene.materials.at(material).reflection.flags & MATERIAL_LAYERED != 0 {
-                bsdf = look_up_layers(scene, vertex.arrival.hit, vertex.arrival.direction, vertex.surface.frame);
+                look_up_layers(scene, vertex.arrival.hit, vertex.arrival.direction, vertex.surface.frame, self);
             }
         }
-        bsdf
     }
 
     /// Whether to shade with these layers instead of the plain BSDF. It is a constant in scenes without any.
@@ -33,10 +32,11 @@ impl LayeredBsdf {
     }
 }
 
-#[inline(never)]
-fn look_up_layers(scene: &Scene, hit: Hit, direction: Vec3, shading: Frame) -> LayeredBsdf {
+#[cold]
+fn look_up_layers(scene: &Scene, hit: Hit, direction: Vec3, shading: Frame, bsdf: &mut LayeredBsdf) {
     let quad = scene.quads.at(hit.triangle >> 1_u32);
-    let front = SurfacePoint::new(scene, quad, hit).normal;
+    let place = SurfacePoint::new(scene, quad, hit);
+    let front = place.normal;
     let point = Interpolator::new(scene, quad.corners, hit.triangle, hit.barycentric);
     let mut plain = scene.materials.at(quad.material).reflection;
     let maps = scene.layers.at(plain.layers).maps;
@@ -74,27 +74,35 @@ fn look_up_layers(scene: &Scene, hit: Hit, direction: Vec3, shading: Frame) -> L
         coat_frame: Frame::around(reflecting_normal(shading.to_local(coat_normal * side), outgoing, geometric_normal)),
         from_behind,
     };
-    let mut bsdf = LayeredBsdf::new(finish, encounter);
+    *bsdf = LayeredBsdf::new(finish, encounter);
+    bsdf.far_origin = front.mul_add(-side * clearance(front, place.magnitude), place.position);
     // Shadow rays know nothing of absorption.
-    bsdf.lit = !(from_behind && plain.flags & MATERIAL_ABSORBS != 0);
-    bsdf
+    if from_behind && plain.flags & MATERIAL_ABSORBS != 0 {
+        bsdf.lit = false;
+    }
 }
 
 #[inline]
 fn apply_layer_maps(scene: &Scene, maps: LayerMaps, point: Interpolator, finish: &mut Finish) {
-    finish.specular *= texture_value(scene, maps.specular, point).w;
-    finish.specular_color = finish.specular_color * texture_value(scene, maps.specular_color, point).xyz;
-    if maps.glossiness != NONE {
-        finish.roughness = 1.0 - (1.0 - finish.roughness) * texture_value(scene, maps.glossiness, point).w;
+    // One loop, because a GPU's compiler copies the lookup into each place that calls it.
+    let mut texels = [Attribute::default(); FACTOR_MAPS];
+    for slot in 0..FACTOR_MAPS {
+        texels[slot] = texture_value(scene, maps.factors[slot], point);
     }
-    finish.transmission = min(finish.transmission * texture_value(scene, maps.transmission, point).xyz.x, 1.0);
-    finish.sheen_color = finish.sheen_color * texture_value(scene, maps.sheen_color, point).xyz;
-    finish.sheen_roughness *= texture_value(scene, maps.sheen_roughness, point).w;
-    finish.coat = min(finish.coat * texture_value(scene, maps.coat, point).xyz.x, 1.0);
-    finish.coat_roughness *= texture_value(scene, maps.coat_roughness, point).xyz.y;
-    finish.film = min(finish.film * texture_value(scene, maps.film, point).xyz.x, 1.0);
-    finish.film_thickness =
-        lerp(maps.least_film_thickness, finish.film_thickness, texture_value(scene, maps.film_thickness, point).xyz.y);
+    let [specular, specular_color, transmission, sheen_color, sheen_roughness, coat, coat_roughness, film, thickness] =
+        texels;
+    finish.specular *= specular.w;
+    finish.specular_color = finish.specular_color * specular_color.xyz;
+    if maps.has_glossiness != 0 {
+        finish.roughness = 1.0 - (1.0 - finish.roughness) * specular_color.w;
+    }
+    finish.transmission = min(finish.transmission * transmission.xyz.x, 1.0);
+    finish.sheen_color = finish.sheen_color * sheen_color.xyz;
+    finish.sheen_roughness *= sheen_roughness.w;
+    finish.coat = min(finish.coat * coat.xyz.x, 1.0);
+    finish.coat_roughness *= coat_roughness.xyz.y;
+    finish.film = min(finish.film * film.xyz.x, 1.0);
+    finish.film_thickness = lerp(maps.least_film_thickness, finish.film_thickness, thickness.xyz.y);
 }
 
 /// The direction in the world along which the facets are rougher. Its texture also scales the strength in `finish`.

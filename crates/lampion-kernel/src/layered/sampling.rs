@@ -12,7 +12,7 @@ const LEAST_DEPARTURE: f32 = 1.0e-5;
 impl LayeredBsdf {
     /// A direction from the lobe that `choice` picks. One that passes through the surface has [`DELTA_DENSITY`], since
     /// no light sample competes with it. `None` if it leaves on the wrong side of its lobe or of the triangle.
-    #[inline(never)]
+    #[cold]
     pub fn sample(&self, choice: f32, point: Vec2) -> Option<BsdfSample> {
         let chances = self.chances;
         let on_facets = choice < chances.facets;

@@ -38,7 +38,7 @@ pub fn scatter_adaptively(scene: &Scene, vertex: &Vertex, layers: &LayeredBsdf, 
     let bsdf_rate = survival * (1_u32 << branch_bits) as f32;
 
     let mut environment_rate = 0.0_f32;
-    if scene.job.light_root != NONE {
+    if scene.job.light_root != NONE && (!layers.applies(scene) || layers.lit) {
         // The environment, if there is one, is the root's first child.
         environment_rate = light_rate * sample_lights(scene, vertex, layers, cell, bsdf_rate, out);
     }

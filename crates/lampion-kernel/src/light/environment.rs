@@ -58,7 +58,7 @@ pub fn equirectangular_direction(place: Vec2) -> Vec3 {
 }
 
 /// A direction towards the map, more likely where that is bright.
-#[inline(never)]
+#[cold]
 pub fn sample_environment_map(scene: &Scene, point: Vec2) -> LightSample {
     let map = scene.job.environment_map;
     let row = invert_sums(scene, 0, map.row_bits, point.x);
@@ -87,7 +87,7 @@ impl EnvironmentValue {
 }
 
 /// What a ray with the unit `direction` sees of the map.
-#[inline(never)]
+#[cold]
 pub fn evaluate_environment_map(scene: &Scene, direction: Vec3) -> EnvironmentValue {
     let map = scene.job.environment_map;
     let local = map.frame().to_local(direction);

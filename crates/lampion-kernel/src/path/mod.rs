@@ -66,6 +66,17 @@ pub struct Arrival {
     pub padding: u32,
 }
 
+/// Which code an [`Arrival`] will mostly run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ShadeKind {
+    /// A diffuse lobe alone.
+    Diffuse,
+    /// The plain BSDF with its specular lobe.
+    Glossy,
+    /// The layered BSDF.
+    Layered,
+}
+
 /// A path at a surface that emits.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -94,8 +105,8 @@ pub trait Sink {
     fn extend(&mut self, path: Path);
     /// Runs [`gather_emission`] in this round.
     fn sight(&mut self, sighting: Sighting);
-    /// Runs [`scatter`] in this round. Diffuse and `glossy` arrivals are best kept apart.
-    fn shade(&mut self, arrival: Arrival, glossy: bool);
+    /// Runs [`scatter`] in this round. Arrivals of different kinds are best kept apart.
+    fn shade(&mut self, arrival: Arrival, kind: ShadeKind);
     /// Deposits the shadow ray's value if it is clear.
     fn connect(&mut self, shadow: ShadowRay);
     /// Hands `lesson` to the learner, with its estimate set to zero if `ray` is blocked.

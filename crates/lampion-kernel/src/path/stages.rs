@@ -9,10 +9,12 @@ use crate::light::category::{category_density, scatter_by_category};
 use crate::light::emitter::EmitterHit;
 use crate::light::environment::evaluate_environment_map;
 use crate::light::sample::power_heuristic;
-use crate::material::{MATERIAL_EMITS, MATERIAL_GLOSSY, MATERIAL_SCATTERS, MATERIAL_TWO_SIDED, emission_factor};
+use crate::material::{
+    MATERIAL_EMITS, MATERIAL_GLOSSY, MATERIAL_LAYERED, MATERIAL_SCATTERS, MATERIAL_TWO_SIDED, emission_factor,
+};
 use crate::math::TINY;
 use crate::optics::{filter_offset, filter_weight};
-use crate::path::{Arrival, Path, Sighting, Sink, Vertex, path_random, picture_pixel};
+use crate::path::{Arrival, Path, ShadeKind, Sighting, Sink, Vertex, path_random, picture_pixel};
 use crate::random::{LENS_STREAM, Random, unit_point};
 use crate::scene::{ADAPTIVE, NONE, Scene};
 use crate::surface::SurfacePoint;
@@ -93,7 +95,8 @@ pub fn arrive(scene: &Scene, path: Path, hit: Hit, out: &mut impl Sink) {
     }
     if scene.wave.bounce < scene.job.depth && flags & MATERIAL_SCATTERS != 0 {
         let arrival = Arrival { hit, direction: path.direction, slot: path.slot, throughput, padding: 0 };
-        out.shade(arrival, flags & MATERIAL_GLOSSY != 0);
+        let plain = if flags & MATERIAL_GLOSSY != 0 { ShadeKind::Glossy } else { ShadeKind::Diffuse };
+        out.shade(arrival, if flags & MATERIAL_LAYERED != 0 { ShadeKind::Layered } else { plain });
     }
 }
 
@@ -140,15 +143,17 @@ pub fn gather_emission(scene: &Scene, sighting: Sighting, out: &mut impl Sink) {
 }
 
 /// Samples lights and the BSDF where a path has arrived.
-pub fn scatter(scene: &Scene, arrival: Arrival, out: &mut impl Sink) {
+///
+/// `layers` is scratch space, whatever it holds. The caller keeps it because clearing it here would slow every scene.
+pub fn scatter(scene: &Scene, arrival: Arrival, layers: &mut LayeredBsdf, out: &mut impl Sink) {
     let vertex = Vertex::new(scene, arrival, scene.wave.bounce);
-    let layers = LayeredBsdf::at(scene, &vertex);
+    layers.load(scene, &vertex);
     if layers.applies(scene) && scene.job.light_count != 0 && scene.wave.pilot_pixels == 0 {
-        connect_through(scene, &vertex, &layers, out);
+        connect_through(scene, &vertex, layers, out);
     }
     if scene.features.sampler == ADAPTIVE {
-        scatter_adaptively(scene, &vertex, &layers, out);
+        scatter_adaptively(scene, &vertex, layers, out);
     } else {
-        scatter_by_category(scene, &vertex, &layers, out);
+        scatter_by_category(scene, &vertex, layers, out);
     }
 }

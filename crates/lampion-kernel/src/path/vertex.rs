@@ -2,7 +2,7 @@
 
 use crate::bsdf::{BsdfSample, DELTA_DENSITY};
 use crate::builtin::{max, min, mul_high};
-use crate::layered::{LayeredBsdf, far_origin};
+use crate::layered::LayeredBsdf;
 use crate::light::sample::power_heuristic;
 use crate::math::INV_PI;
 use crate::path::{Arrival, Path, Sink};
@@ -104,7 +104,7 @@ pub fn continue_path(
     let mut origin = vertex.surface.origin;
     let mut leaves = direction.dot(vertex.surface.geometric_normal) > 0.0;
     if layers.applies(scene) && !leaves {
-        origin = far_origin(scene, vertex.arrival.hit, vertex.surface.geometric_normal);
+        origin = layers.far_origin;
         leaves = true;
     }
     if leaves && !throughput.is_zero() {

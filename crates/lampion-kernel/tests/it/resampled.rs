@@ -63,7 +63,7 @@ fn assert_unbiased(stage: &Stage, expected: Mean) {
 
 fn shadow_rays(scene: &Scene) -> Vec<ShadowRay> {
     let mut queues = Queues::default();
-    scatter(scene, floor_arrival(scene), &mut queues);
+    scatter(scene, floor_arrival(scene), &mut Default::default(), &mut queues);
     queues.shadow_rays
 }
 

@@ -4,7 +4,7 @@ use glam::Vec3 as Vector;
 use lampion_kernel::geometry::Ray;
 use lampion_kernel::light::learned::Lesson;
 use lampion_kernel::math::HUGE;
-use lampion_kernel::path::{Arrival, Path, ShadowRay, Sighting, Sink, arrive, gather_emission, scatter};
+use lampion_kernel::path::{Arrival, Path, ShadeKind, ShadowRay, Sighting, Sink, arrive, gather_emission, scatter};
 use lampion_kernel::scene::{Job, NONE, Scene, Wave};
 use lampion_kernel::traversal::trace;
 use lampion_kernel::vector::{Rgb, Vec3};
@@ -80,7 +80,7 @@ pub fn floor_arrival(scene: &Scene) -> Arrival {
 /// One sample of the direct light, from both light and BSDF sampling.
 pub fn direct_light(scene: &Scene) -> Rgb {
     let mut queues = Queues::default();
-    scatter(scene, floor_arrival(scene), &mut queues);
+    scatter(scene, floor_arrival(scene), &mut Default::default(), &mut queues);
     let clear = queues.shadow_rays.iter().filter(|shadow| trace(scene, shadow.ray, true).hit.triangle == NONE);
     queues.deposited = clear.fold(Rgb::ZERO, |sum, shadow| sum + shadow.value);
     let next = Scene { wave: &Wave { bounce: 1, ..*scene.wave }, ..*scene };
@@ -111,7 +111,7 @@ impl Sink for Queues {
         self.sighting = Some(sighting);
     }
 
-    fn shade(&mut self, _: Arrival, _: bool) {}
+    fn shade(&mut self, _: Arrival, _: ShadeKind) {}
 
     fn connect(&mut self, shadow: ShadowRay) {
         self.shadow_rays.push(shadow);

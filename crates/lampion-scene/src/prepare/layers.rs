@@ -3,7 +3,6 @@
 use glam::{Vec2, Vec3};
 use lampion_kernel::bsdf::MIRROR_ALPHA;
 use lampion_kernel::layered::{self as kernel, Facets, Finish, LayerMaps, Layers};
-use lampion_kernel::scene::NONE;
 
 use super::plastic::{entry_curve, inner_reflectance};
 use super::textures::Textures;
@@ -121,20 +120,21 @@ fn maps(material: &Material, textures: &mut Textures) -> LayerMaps {
     let (coat, sheen) = (material.clearcoat.unwrap_or_default(), material.sheen.unwrap_or_default());
     let (film, grain) = (material.iridescence.unwrap_or_default(), material.anisotropy.unwrap_or_default());
     let is_gltf = material.scattering == Scattering::MetallicRoughness;
-    let specular_color = textures.color(material.specular_color_texture);
     LayerMaps {
-        specular: textures.data(material.specular_texture.filter(|_| is_gltf)),
-        specular_color,
-        glossiness: if material.scattering == Scattering::SpecularGlossiness { specular_color } else { NONE },
-        transmission: textures.data(material.transmission_texture.filter(|_| is_gltf)),
-        sheen_color: textures.color(sheen.color_texture),
-        sheen_roughness: textures.data(sheen.roughness_texture),
-        coat: textures.data(coat.texture),
-        coat_roughness: textures.data(coat.roughness_texture),
+        factors: [
+            textures.data(material.specular_texture.filter(|_| is_gltf)),
+            textures.color(material.specular_color_texture),
+            textures.data(material.transmission_texture.filter(|_| is_gltf)),
+            textures.color(sheen.color_texture),
+            textures.data(sheen.roughness_texture),
+            textures.data(coat.texture),
+            textures.data(coat.roughness_texture),
+            textures.data(film.texture),
+            textures.data(film.thickness_texture),
+        ],
+        has_glossiness: (material.scattering == Scattering::SpecularGlossiness).into(),
         coat_normal: textures.data(coat.normal_texture),
         coat_normal_scale: coat.normal_scale,
-        film: textures.data(film.texture),
-        film_thickness: textures.data(film.thickness_texture),
         least_film_thickness: film.thickness[0],
         anisotropy: textures.data(grain.texture),
         anisotropy_turn: bytemuck::cast(Vec2::from_angle(grain.rotation)),

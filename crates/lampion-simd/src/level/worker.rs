@@ -5,8 +5,8 @@ use lampion_kernel::intersection::Crossing;
 use lampion_kernel::light::learned;
 use lampion_kernel::scene::{Scene, Wave};
 
-use super::kernel::{Arrival, Lesson, Path, Ray, ShadowRay, Sighting, Sink, Vec3, arrive, gather_emission, scatter, start_path};
-use super::lanes::{self, LANES, Mask, Record, U32};
+use super::kernel::{Arrival, LayeredBsdf, Lesson, Path, Ray, ShadowRay, Sighting, Sink, Vec3, arrive, gather_emission, scatter, start_path};
+use super::lanes::{self, LANES, Mask, Record, Select, U32};
 use super::queue::{Queue, lane_words, set_lanes};
 use super::tracer::{BATCH, BATCH_VECTORS, Tracer};
 use crate::{Harvest, InstructionSet, Worker};
@@ -38,8 +38,8 @@ impl Worker for SimdWorker {
 struct Queues {
     paths: Queue<Path>,
     sightings: Queue<Sighting>,
-    /// Diffuse, then glossy.
-    arrivals: [Queue<Arrival>; 2],
+    /// One for each kind of shading.
+    arrivals: [Queue<Arrival>; 3],
     shadows: Queue<ShadowRay>,
     lesson_rays: Queue<Ray>,
     lessons: Queue<Lesson>,
@@ -58,10 +58,11 @@ impl Sink for Queues {
     }
 
     #[inline(always)]
-    fn shade(&mut self, arrival: Arrival, glossy: Mask, active: Mask) {
-        for (queue, kind) in self.arrivals.iter_mut().zip([active & !glossy, active & glossy]) {
-            if kind.any() {
-                queue.push(&arrival, kind);
+    fn shade(&mut self, arrival: Arrival, kind: U32, active: Mask) {
+        for (queue, own) in self.arrivals.iter_mut().zip(0..) {
+            let lanes = active & kind.eq(U32::splat(own));
+            if lanes.any() {
+                queue.push(&arrival, lanes);
             }
         }
     }
@@ -109,7 +110,7 @@ vectorized! {
             let out = Queues {
                 paths: Queue::new(),
                 sightings: Queue::new(),
-                arrivals: [Queue::new(), Queue::new()],
+                arrivals: [Queue::new(), Queue::new(), Queue::new()],
                 shadows: Queue::new(),
                 lesson_rays: Queue::new(),
                 lessons: Queue::new(),
@@ -123,6 +124,7 @@ vectorized! {
             for first in (0..samples).step_by(LANES) {
                 start_path(scene, U32::lane_indices() + U32::splat(first as u32), &mut self.out, Mask::first(samples - first));
             }
+            let mut layers = LayeredBsdf::zero();
             for bounce in 0..=scene.job.depth {
                 if self.out.paths.len() == 0 {
                     break;
@@ -134,7 +136,7 @@ vectorized! {
                 });
                 for kind in 0..self.out.arrivals.len() {
                     drain!(self.out.arrivals[kind], |index, arrival, active| {
-                        scatter(scene, *arrival, &mut self.out, active);
+                        scatter(scene, *arrival, &mut layers, &mut self.out, active);
                         // Tracing early keeps the queue in the first-level cache.
                         if self.out.shadows.len() >= BATCH * 3 / 4 {
                             self.trace_shadows(scene);

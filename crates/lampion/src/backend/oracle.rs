@@ -5,7 +5,9 @@ use std::mem::take;
 use lampion_kernel::geometry::Ray;
 use lampion_kernel::intersection::Crossing;
 use lampion_kernel::light::learned::Lesson;
-use lampion_kernel::path::{Arrival, Path, ShadowRay, Sighting, Sink, arrive, gather_emission, scatter, start_path};
+use lampion_kernel::path::{
+    Arrival, Path, ShadeKind, ShadowRay, Sighting, Sink, arrive, gather_emission, scatter, start_path,
+};
 use lampion_kernel::scene::{NONE, Scene, Wave};
 use lampion_kernel::traversal::trace;
 use lampion_kernel::vector::Rgb;
@@ -61,8 +63,8 @@ impl Sink for Immediate<'_> {
         gather_emission(self.scene, sighting, self);
     }
 
-    fn shade(&mut self, arrival: Arrival, _glossy: bool) {
-        scatter(self.scene, arrival, self);
+    fn shade(&mut self, arrival: Arrival, _: ShadeKind) {
+        scatter(self.scene, arrival, &mut Default::default(), self);
     }
 
     fn connect(&mut self, shadow: ShadowRay) {

@@ -10,7 +10,7 @@ struct Uniforms {
 struct Round {
     paths: atomic<u32>,
     sightings: atomic<u32>,
-    // Diffuse arrivals fill their queue from the front, and glossy ones from the back.
+    // Diffuse arrivals fill their queue from the front, and the others from the back.
     diffuse: atomic<u32>,
     glossy: atomic<u32>,
 }
@@ -80,9 +80,9 @@ fn sink_sight(sighting: Sighting) {
     sightings[index] = array(pack_hit(sighting.hit)[0], vec4u(current_path));
 }
 
-fn sink_shade(arrival: Arrival, glossy: bool) {
+fn sink_shade(arrival: Arrival, kind: u32) {
     var index: u32;
-    if glossy {
+    if kind != SHADE_KIND_DIFFUSE {
         index = arrayLength(&arrivals) - 1u - atomicAdd(&counters.rounds[scene_wave().bounce].glossy, 1u);
     } else {
         index = atomicAdd(&counters.rounds[scene_wave().bounce].diffuse, 1u);
@@ -135,8 +135,9 @@ fn emission_stage(first: u32, stride: u32) {
 fn scatter_stage(first: u32, stride: u32) {
     let diffuse = atomicLoad(&counters.rounds[scene_wave().bounce].diffuse);
     let count = diffuse + atomicLoad(&counters.rounds[scene_wave().bounce].glossy);
+    var layers: LayeredBsdf;
     for (var index = first; index < count; index += stride) {
-        scatter(unpack_arrival(arrivals[select(arrayLength(&arrivals) - count + index, index, index < diffuse)]));
+        scatter(unpack_arrival(arrivals[select(arrayLength(&arrivals) - count + index, index, index < diffuse)]), &layers);
     }
     tally(SHADOW_RAYS, shadow_rays);
 }
