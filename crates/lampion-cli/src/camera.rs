@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use lampion::scene::glam::Vec3;
-use lampion::scene::{Bounds, Camera, Projection, Scene};
+use lampion::scene::{Bounds, Camera, Lens, Projection, Scene};
 
 use crate::values;
 
@@ -21,6 +21,12 @@ pub struct CameraOptions {
     /// The vertical field of view
     #[arg(long, value_name = "DEGREES", value_parser = values::field_of_view)]
     fov: Option<f32>,
+    /// The lens's radius in the scene's units, for depth of field; 0 is a pinhole [default: the camera's]
+    #[arg(long, value_name = "RADIUS", value_parser = values::not_negative)]
+    aperture: Option<f32>,
+    /// The distance to the plane of focus [default: the camera's, or that of --target or the scene's middle]
+    #[arg(long, value_name = "DISTANCE", value_parser = values::positive)]
+    focus: Option<f32>,
 }
 
 impl CameraOptions {
@@ -41,21 +47,37 @@ impl CameraOptions {
         scene.cameras.is_empty() && self.eye.is_none()
     }
 
-    /// `camera`, as --eye, --target and --fov change it.
+    /// `camera`, as the other flags change it.
     pub fn adjust(&self, mut camera: Camera, scene: &Scene) -> Result<Camera> {
         if let Some(vertical_fov) = self.fov {
             camera.projection = Projection::Perspective { vertical_fov };
         }
+        let target = || self.target.unwrap_or_else(|| scene.bounds().map_or(Vec3::ZERO, Bounds::centre));
         if self.eye.is_some() || self.target.is_some() {
             let eye = self.eye.unwrap_or(camera.transform.translation.into());
-            let target = self.target.unwrap_or_else(|| scene.bounds().map_or(Vec3::ZERO, Bounds::centre));
+            let target = target();
             ensure!(
                 (eye - target).try_normalize().is_some(),
                 "no direction leads from the eye {eye} to the target {target}"
             );
             camera.transform = Camera::looking_at(eye, target, 1.0).transform;
         }
+        camera.lens = self.lens(&camera, target)?;
         Ok(camera)
+    }
+
+    fn lens(&self, camera: &Camera, target: impl Fn() -> Vec3) -> Result<Option<Lens>> {
+        let Some(radius) = self.aperture.or(camera.lens.map(|lens| lens.radius)).filter(|&radius| radius > 0.0) else {
+            ensure!(
+                self.focus.is_none() || self.aperture.is_some(),
+                "--focus needs --aperture, as the camera has no lens"
+            );
+            return Ok(None);
+        };
+        let known = self.focus.or(camera.lens.map(|lens| lens.focus_distance).filter(|_| self.target.is_none()));
+        let focus_distance = known.unwrap_or_else(|| -camera.transform.inverse().transform_point3(target()).z);
+        ensure!(focus_distance > 0.0, "the middle of the scene is behind the camera; give --focus");
+        Ok(Some(Lens { radius, focus_distance }))
     }
 }
 

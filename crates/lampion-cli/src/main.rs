@@ -5,6 +5,7 @@ mod camera;
 mod console;
 mod devices;
 mod diff;
+mod environment;
 mod frames;
 mod info;
 mod options;

@@ -4,12 +4,12 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
-use lampion::scene::glam::Vec3;
-use lampion::scene::{BUILTIN_SCENES, LoadOptions, Scene};
+use lampion::scene::{BUILTIN_SCENES, Filter, LoadOptions, Scene};
 use lampion::{Device, Renderer, Settings};
 
 use crate::camera::CameraOptions;
 use crate::console;
+use crate::environment::EnvironmentOptions;
 use crate::values::{self, Size};
 
 const SOURCE_HELP: &str = "A glTF, OBJ, PLY, pbrt-v4 or Mitsuba 3 file, or builtin:NAME";
@@ -74,6 +74,7 @@ impl SceneOptions {
     /// Loads the scene, adds what the picture needs, and passes the notes on.
     pub fn load_aloud(&self, picture: &PictureOptions, time: Option<f32>) -> Result<Scene> {
         let mut scene = self.load_at(time)?;
+        picture.environment.load_into(&mut scene)?;
         picture.complete(&mut scene);
         scene.notes.iter().for_each(|note| console::note(note));
         Ok(scene)
@@ -121,9 +122,9 @@ pub struct PictureOptions {
     /// Different seeds give independent pictures
     #[arg(long, value_name = "S", default_value_t = Settings::default().seed)]
     seed: u64,
-    /// Constant radiance from the sky [default: the scene's]
-    #[arg(long, value_name = "R,G,B", value_parser = values::vector, allow_hyphen_values = true)]
-    env: Option<Vec3>,
+    /// How a pixel weighs the picture around it [default: the scene's, or box]
+    #[arg(long, value_name = "KIND", value_parser = values::one_of(&Filter::ALL, Filter::name))]
+    filter: Option<Filter>,
     /// How far light travels between surfaces; beyond it lies the sky [default: no limit]
     #[arg(long, value_name = "DISTANCE", value_parser = values::positive)]
     secondary_range: Option<f32>,
@@ -135,6 +136,8 @@ pub struct PictureOptions {
     no_learning: bool,
     #[command(flatten)]
     camera: CameraOptions,
+    #[command(flatten)]
+    environment: EnvironmentOptions,
 }
 
 impl PictureOptions {
@@ -146,7 +149,7 @@ impl PictureOptions {
         }
         // Whoever placed a camera may mean the glow to be the only light.
         let is_dark = if is_framed { scene.at_most_glows() } else { scene.lacks_light() };
-        if is_dark && self.env.is_none() {
+        if is_dark && !self.environment.is_given() {
             scene.add_daylight();
         }
     }
@@ -165,12 +168,12 @@ impl PictureOptions {
             height,
             depth: self.depth.or(scene.preferred.depth).unwrap_or(defaults.depth),
             seed: self.seed,
-            environment: self.env,
+            filter: self.filter.or(scene.preferred.filter).unwrap_or_default(),
             secondary_range: self.secondary_range.unwrap_or(defaults.secondary_range),
             roulette_start: self.roulette_start,
             learning: !self.no_learning,
             camera: Some(self.camera.adjust(camera, scene)?),
-            ..defaults
+            ..self.environment.adjust(defaults)
         };
         settings.validate()?;
         Ok(settings)

@@ -1,7 +1,7 @@
 //! `lampion render`.
 
-use lampion::scene::Camera;
 use lampion::scene::glam::Vec3;
+use lampion::scene::{Camera, Filter, Lens};
 use lampion::{Device, LightSampling, Renderer, Settings};
 use serde_json::json;
 
@@ -25,6 +25,7 @@ fn every_flag_reaches_the_library() {
         sandbox.run(&format!(
             "render builtin:cornell -o a.exr --size 9x7 --spp 9 --depth 3 --seed 77 --light-sampling {} \
              --env 0.2,0.3,0.45 --eye -0.5,1,3 --target -0.1,0.9,-1 --fov 45 --secondary-range 1.5 \
+             --filter tent --env-strength 2 --env-rotation 90 --aperture 0.05 --focus 3 \
              --roulette-start 1 --no-learning --device oracle --threads 1",
             light_sampling.name()
         ));
@@ -36,11 +37,13 @@ fn every_flag_reaches_the_library() {
             seed: 77,
             light_sampling,
             environment: Some(Vec3::new(0.2, 0.3, 0.45)),
-            camera: Some(Camera::looking_at(
-                Vec3::new(-0.5, 1.0, 3.0),
-                Vec3::new(-0.1, 0.9, -1.0),
-                45_f32.to_radians(),
-            )),
+            environment_strength: 2.0,
+            environment_rotation: 90_f32.to_radians(),
+            filter: Filter::Tent { radius: 1.0 },
+            camera: Some(Camera {
+                lens: Some(Lens { radius: 0.05, focus_distance: 3.0 }),
+                ..Camera::looking_at(Vec3::new(-0.5, 1.0, 3.0), Vec3::new(-0.1, 0.9, -1.0), 45_f32.to_radians())
+            }),
             secondary_range: 1.5,
             roulette_start: 1,
             learning: false,
@@ -49,6 +52,35 @@ fn every_flag_reaches_the_library() {
         let film = Renderer::new(&scene, Device::Oracle).unwrap().render(&settings).unwrap();
         assert_eq!(sandbox.picture("a.exr"), film.picture(), "{light_sampling:?}");
     }
+}
+
+#[test]
+fn an_environment_map_is_read_turned_and_scaled() {
+    let sandbox = Sandbox::new();
+    // Radiance's format, with a red left half and a green right half. The camera looks at the middle of the right one.
+    let texels = [[128, 0, 0, 131], [128, 0, 0, 131], [0, 128, 0, 131], [0, 128, 0, 131]];
+    sandbox.write("sky.hdr", [b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 4\n", texels.as_flattened()].concat());
+    sandbox.run(&format!("render wall.gltf --camera tall --env 3,5,7 -o sky.exr {QUICK}"));
+    for (flags, expected) in [
+        ("sky.hdr", [0.0, 4.0, 0.0]),
+        ("sky.hdr --env-rotation -180 --env-strength 0.5", [2.0, 0.0, 0.0]),
+        ("sky.exr", [3.0, 5.0, 7.0]),
+    ] {
+        sandbox.run(&format!("render wall.gltf --camera tall -o a.exr {QUICK} --env {flags}"));
+        let mean = sandbox.picture("a.exr").mean();
+        assert!(mean.abs_diff_eq(expected.into(), 1e-4), "{flags}: {mean}");
+    }
+}
+
+#[test]
+fn a_lens_focuses_on_the_middle_of_the_scene_unless_told() {
+    let sandbox = Sandbox::new();
+    let render = |flags: &str| {
+        sandbox.run(&format!("render wall.gltf -o a.exr --aperture 0.5 {flags} {QUICK}"));
+        sandbox.picture("a.exr")
+    };
+    assert_eq!(render(""), render("--focus 3"));
+    assert_ne!(render(""), render("--focus 1"));
 }
 
 #[test]
