@@ -42,6 +42,10 @@ pub struct Hit {
 
 /// [`Quad::flags`]: a hit must pass the material's alpha test.
 pub const QUAD_HAS_ALPHA: u32 = 1;
+/// [`Quad::flags`]: its front emits.
+pub const QUAD_FRONT_EMITS: u32 = 2;
+/// [`Quad::flags`]: its back emits.
+pub const QUAD_BACK_EMITS: u32 = 4;
 
 /// The triangles `abc` and `acd`, in one cache line. A lone triangle has `d = c`.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
@@ -93,16 +97,16 @@ impl Triangle {
         self.a + (self.b - self.a).mul_add(barycentric.x, (self.c - self.a) * barycentric.y)
     }
 
-    /// Like [`Triangle::point`], but clear of the edges where coordinates of up to `magnitude` were rounded, so that it
+    /// Barycentrics moved clear of the edges, where coordinates of up to `magnitude` were rounded, so that their point
     /// is not beyond a neighbour. `double_area` is the length of the area normal.
     #[inline]
-    pub fn inner_point(self, barycentric: Vec2, magnitude: f32, double_area: f32) -> Vec3 {
-        let per_length = magnitude * (1.0 / 1_048_576.0) / double_area;
+    pub fn clear_of_edges(self, barycentric: Vec2, magnitude: f32, double_area: f32) -> Vec2 {
+        let per_length = magnitude * (2.0 * ROUNDING) / double_area;
         let from_ac = min(per_length * (self.c - self.a).abs().max_component(), 0.25);
         let from_ab = min(per_length * (self.b - self.a).abs().max_component(), 0.25);
         let limit = 1.0 - min(per_length * (self.c - self.b).abs().max_component(), 0.25);
         let x = clamp(barycentric.x, from_ac, limit - from_ab);
-        self.point(vec2(x, clamp(barycentric.y, from_ab, limit - x)))
+        vec2(x, clamp(barycentric.y, from_ab, limit - x))
     }
 
     /// The largest magnitude of each coordinate, which bounds rounding errors.
@@ -112,11 +116,14 @@ impl Triangle {
     }
 }
 
+/// The error of a point that is computed from coordinates of magnitude 1, with room to spare.
+pub const ROUNDING: f32 = 1.0 / 2_097_152.0;
+
 /// How far along a unit `normal` a point must be moved to be surely off its plane, where coordinates of up to
 /// `magnitude` were rounded (after Pharr et al. 2023, §6.8).
 #[inline]
 pub fn clearance(normal: Vec3, magnitude: Vec3) -> f32 {
-    max(normal.abs().dot(magnitude) * (1.0 / 2_097_152.0), magnitude.max_component().mul_add(1.0e-14, TINY))
+    max(normal.abs().dot(magnitude) * ROUNDING, magnitude.max_component().mul_add(1.0e-14, TINY))
 }
 
 /// The cross product, accurate even for the edges of a sliver.

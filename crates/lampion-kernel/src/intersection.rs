@@ -3,7 +3,9 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::builtin::{max, min};
-use crate::geometry::{Hit, QUAD_HAS_ALPHA, Quad, Ray, precise_cross, product_difference};
+use crate::geometry::{
+    Hit, QUAD_BACK_EMITS, QUAD_FRONT_EMITS, QUAD_HAS_ALPHA, Quad, ROUNDING, Ray, precise_cross, product_difference,
+};
 use crate::material::coverage;
 use crate::math::clamp;
 use crate::random::{mix_bits, unit_float};
@@ -158,14 +160,20 @@ pub fn cross_quad(scene: &Scene, ray: Ray, shear: Shear, quad: Quad, index: u32)
         let last = if second { d } else { c };
         // The distance comes from the plane, so that its error follows the normal as `clearance` assumes.
         let normal = precise_cross(triangle.b - triangle.a, triangle.c - triangle.a);
-        let to_plane = normal.dot(offset) / normal.dot(ray.direction);
+        let approach = 1.0 / normal.dot(ray.direction);
+        let distance =
+            clamp(normal.dot(offset) * approach, min(a.z, min(middle.z, last.z)), max(a.z, max(middle.z, last.z)));
+        // Shadow rays stop short of an emitter, so they see it through whatever it lies flush with. For all rays to
+        // agree, an emitting side counts as a few roundings nearer.
+        let emits = quad.flags & (if approach < 0.0 { QUAD_FRONT_EMITS } else { QUAD_BACK_EMITS }) != 0;
+        let lead = normal.abs().dot(triangle.magnitude()).mul_add(approach.abs(), 0.5 * distance) * ROUNDING;
         let candidate = Crossing {
             hit: Hit {
                 triangle: 2 * index + second as u32,
                 instance: ray.instance,
                 barycentric: axis_barycentric(a, middle, last),
             },
-            distance: clamp(to_plane, min(a.z, min(middle.z, last.z)), max(a.z, max(middle.z, last.z))),
+            distance: if emits { distance - min(lead, 0.5 * distance) } else { distance },
         };
         let mut accepted = candidate.distance > 0.0 && candidate.precedes(nearest);
         if scene.features.alpha != 0 && accepted && quad.flags & QUAD_HAS_ALPHA != 0 {

@@ -3,7 +3,7 @@
 use crate::attributes::Interpolator;
 use crate::bsdf::Bsdf;
 use crate::builtin::min;
-use crate::geometry::{HAS_NORMALS, HAS_TANGENTS, Hit, Quad, clearance};
+use crate::geometry::{HAS_NORMALS, HAS_TANGENTS, Hit, Quad, Triangle, clearance};
 use crate::material::{MATERIAL_MAPPED, Reflection};
 use crate::math::TINY;
 use crate::scene::{NONE, Scene};
@@ -31,18 +31,23 @@ impl SurfacePoint {
         let mut area_normal = triangle.area_normal();
         let mut length = area_normal.length();
         let mut magnitude = triangle.magnitude();
-        let mut position = triangle.inner_point(hit.barycentric, magnitude.max_component(), length);
+        let mut position = triangle.point(triangle.clear_of_edges(hit.barycentric, magnitude.max_component(), length));
         if scene.features.instances != 0 && hit.instance != 0 {
             let to_world = scene.instances.at(hit.instance).to_world;
             let to_object = scene.instances.at(hit.instance).to_object;
             magnitude = instanced_magnitude(scene, hit.instance, magnitude);
-            position = to_world.point(triangle.inner_point(
-                hit.barycentric,
-                to_object.magnitude(magnitude).max_component(),
-                length,
-            ));
             area_normal = to_object.transposed(area_normal) * to_world.x.dot(to_world.y.cross(to_world.z)).abs();
             length = area_normal.length();
+            let shape = Triangle {
+                a: Vec3::ZERO,
+                b: to_world.vector(triangle.b - triangle.a),
+                c: to_world.vector(triangle.c - triangle.a),
+            };
+            position = to_world.point(triangle.point(shape.clear_of_edges(
+                hit.barycentric,
+                magnitude.max_component(),
+                length,
+            )));
         }
         Self { position, normal: area_normal * (1.0 / length), area: 0.5 * length, magnitude }
     }

@@ -64,7 +64,7 @@ impl LightSample {
         let gap = clearance(spot.normal, spot.magnitude + origin.abs()).copysign(facing);
         Self {
             direction,
-            segment: spot.normal.mul_add(2.0 * gap, spot.offset),
+            segment: spot.normal.mul_add(3.0 * gap, spot.offset),
             reach: 1.0,
             weight: if lit { spot.radiance * spread } else { Rgb::ZERO },
             density: 1.0 / max(spread, TINY),

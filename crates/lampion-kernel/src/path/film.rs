@@ -41,11 +41,11 @@ pub struct PixelSums {
 }
 
 /// Adds a sample, given by its layers and its [`super::sample_weight`], to `sums`. Returns false and adds nothing if
-/// its light is negative or not finite.
+/// its light is negative, or so large that a sum of such would not be finite.
 #[inline]
 pub fn resolve_sample(sums: &mut PixelSums, layers: [Rgb; LAYERS], weight: f32) -> bool {
     let total = layers[0] + layers[1] + layers[2];
-    let valid = is_finite(total.x + total.y + total.z) && (-total).max_component() <= 0.0;
+    let valid = is_finite((total.x + total.y + total.z) * 1024.0) && (-total).max_component() <= 0.0;
     if valid {
         for layer in 0..LAYERS {
             sums.layers[layer] = sums.layers[layer] + layers[layer] * weight;

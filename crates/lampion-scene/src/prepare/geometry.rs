@@ -1,21 +1,24 @@
 //! Packs meshes into quads. A mesh with one instance is flattened into the world; the others stay shared.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec3A, Vec4};
 use lampion_kernel::geometry::{
-    Attribute, Corners, HAS_COLORS, HAS_NORMALS, HAS_TANGENTS, Instance, QUAD_HAS_ALPHA, Quad, Transform, Triangle,
-    UV_COUNT_SHIFT,
+    Attribute, Corners, HAS_COLORS, HAS_NORMALS, HAS_TANGENTS, Instance, QUAD_BACK_EMITS, QUAD_FRONT_EMITS,
+    QUAD_HAS_ALPHA, Quad, Transform, Triangle, UV_COUNT_SHIFT,
 };
-use lampion_kernel::material::MATERIAL_EMITS;
+use lampion_kernel::material::{MATERIAL_EMITS, MATERIAL_TWO_SIDED};
 use lampion_kernel::scene::NONE;
 
-use super::materials::{ANY_ALPHA, Materials};
+use super::materials::{ANY_ALPHA, Materials, bits};
 use super::{to_kernel, within_limit};
 use crate::{Mesh, Scene, SceneError};
 
 /// The most triangles that may be stored, shared ones counted once.
 const MAX_TRIANGLES: u64 = 1 << 28;
+/// Beyond this, the squares of areas overflow.
+const MAX_COORDINATE: f32 = 5.0e8;
 /// The most emissive triangles, counting each instance.
 const MAX_EMITTERS: u64 = 1 << 25;
 
@@ -26,6 +29,14 @@ pub(super) struct Part {
     /// The quads that emit.
     pub emissive_quads: Vec<u32>,
     emitter_count: u32,
+    /// Those of the emissive triangles so far.
+    emitter_fingerprints: HashSet<u64>,
+}
+
+impl Part {
+    fn finished(self) -> Self {
+        Self { emitter_fingerprints: HashSet::new(), ..self }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -50,9 +61,16 @@ impl Geometry {
         for instance in &scene.instances {
             placements[instance.mesh].push(instance.transform);
         }
-        // A transform without an inverse still leaves surfaces, which only a copy can show.
-        let (shared, flattened): (Vec<_>, Vec<_>) = (scene.meshes.iter().zip(&placements))
-            .partition(|(_, places)| places.len() > 1 && places.iter().all(|place| place.inverse().is_finite()));
+        let (mut shared, mut flattened) = (Vec::new(), Vec::new());
+        for (mesh, places) in scene.meshes.iter().zip(placements) {
+            let (mut sharing, mut copied): (Vec<_>, Vec<_>) = places.into_iter().partition(is_well_conditioned);
+            if sharing.len() > 1 {
+                shared.push((mesh, sharing));
+            } else {
+                copied.append(&mut sharing);
+            }
+            flattened.push((mesh, copied));
+        }
         let copies = flattened.iter().map(|(mesh, places)| (mesh.triangles.len() * places.len()) as u64);
         let stored = copies.chain(shared.iter().map(|(mesh, _)| mesh.triangles.len() as u64)).sum();
 
@@ -66,19 +84,19 @@ impl Geometry {
             if !part.quads.is_empty() {
                 geometry.emissive_instance_count += u32::from(part.emitter_count > 0) * places.len() as u32;
                 places.iter().for_each(|&place| geometry.add_instance(place, geometry.parts.len()));
-                geometry.parts.push(part);
+                geometry.parts.push(part.finished());
             }
         }
         let mut world = geometry.new_part();
         for (mesh, places) in flattened {
-            for &place in places {
+            for place in places {
                 let earlier_emitters = world.emitter_count;
                 geometry.add_mesh(&mut world, mesh, place, materials)?;
                 geometry.emissive_instance_count += u32::from(world.emitter_count > earlier_emitters);
             }
         }
         geometry.instance_parts[0] = geometry.parts.len();
-        geometry.parts.push(world);
+        geometry.parts.push(world.finished());
 
         for (instance, &part) in geometry.instances.iter_mut().zip(&geometry.instance_parts) {
             instance.first_emitter = geometry.emitter_count;
@@ -114,10 +132,24 @@ impl Geometry {
         let mirrored = place.matrix3.determinant() < 0.0;
         let attributes = self.add_attributes(mesh, place.matrix3)?;
         let flags = materials.flags(mesh.material);
+        let (emits, two_sided) = (flags & MATERIAL_EMITS != 0, flags & MATERIAL_TWO_SIDED != 0);
+        let has_alpha = flags & ANY_ALPHA != 0;
+        let quad_flags =
+            bits([(QUAD_HAS_ALPHA, has_alpha), (QUAD_FRONT_EMITS, emits), (QUAD_BACK_EMITS, emits && two_sided)]);
+        let reach = positions.iter().fold(Vec3::ZERO, |reach, position| reach.max(position.abs())).max_element();
+        if reach > MAX_COORDINATE {
+            return Err(SceneError::Invalid(format!(
+                "mesh {:?} reaches {reach:e}, and the limit is {MAX_COORDINATE:e}",
+                mesh.name
+            )));
+        }
+        let mut seen = std::mem::take(&mut part.emitter_fingerprints);
         let mut faces = (mesh.triangles.iter())
             .map(|&[a, b, c]| if mirrored { [a, c, b] } else { [a, b, c] })
             .map(|vertices| Face { vertices, points: vertices.map(|vertex| positions[vertex as usize]) })
             .filter(Face::has_area)
+            // Rays find one of two identical emitters, so light sampling must not find both.
+            .filter(|face| !emits || has_alpha || seen.insert(face.fingerprint(two_sided)))
             .peekable();
         while let Some(face) = faces.next() {
             let (first, second) = match faces.peek().and_then(|&next| face.pair_with(next)) {
@@ -126,7 +158,7 @@ impl Geometry {
             };
             let [a, b, c] = first.points.map(to_kernel);
             let emitter = part.emitter_count;
-            if flags & MATERIAL_EMITS != 0 {
+            if emits {
                 part.emissive_quads.push(self.quads.len() as u32);
                 part.emitter_count += 1 + u32::from(second.is_some());
             }
@@ -136,7 +168,7 @@ impl Geometry {
                 c,
                 d: second.map_or(c, |second| to_kernel(second.points[2])),
                 material: mesh.material as u32,
-                flags: if flags & ANY_ALPHA == 0 { 0 } else { QUAD_HAS_ALPHA },
+                flags: quad_flags,
                 emitter,
                 corners: attributes.map_or(NONE, |_| self.corners.len() as u32),
             });
@@ -147,6 +179,7 @@ impl Geometry {
             }
         }
         part.quads.end = self.quads.len();
+        part.emitter_fingerprints = seen;
         Ok(())
     }
 
@@ -185,6 +218,13 @@ impl Geometry {
     }
 }
 
+/// Whether rays can be taken into the space of `place`. A squashed mesh still has surfaces, which only a copy shows.
+fn is_well_conditioned(place: &Affine3A) -> bool {
+    let linear = place.as_daffine3().matrix3;
+    let norm = |matrix: glam::DMat3| matrix.to_cols_array().map(f64::abs).into_iter().sum::<f64>();
+    norm(linear) * norm(linear.inverse()) < 1.0e4
+}
+
 #[derive(Clone, Copy)]
 struct VertexLayout {
     first: u32,
@@ -202,15 +242,27 @@ struct Face {
 impl Face {
     /// Whether the kernel can find its normal.
     fn has_area(&self) -> bool {
+        const LEAST_SQUARED_AREA: f32 = 1.0e-35;
         let [a, b, c] = self.points;
         let (first, second) = (Vec3A::from(b - a), Vec3A::from(c - a));
         let rough = first.cross(second).length_squared();
         // Only slivers need the kernel's own cross product, which is slow without fused instructions.
         if rough > 1.0e-10 * first.length_squared() * second.length_squared() {
-            return (1.0e-35..1.0e37).contains(&rough);
+            return rough >= LEAST_SQUARED_AREA;
         }
         let normal = Triangle { a: to_kernel(a), b: to_kernel(b), c: to_kernel(c) }.area_normal();
-        (1.0e-35..1.0e37).contains(&normal.dot(normal))
+        normal.dot(normal) >= LEAST_SQUARED_AREA
+    }
+
+    /// A hash of its corners that does not depend on which comes first, nor for `two_sided` on their direction.
+    fn fingerprint(&self, two_sided: bool) -> u64 {
+        let stir = |x: u64| (x ^ x >> 31).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let hash = |point: Vec3| {
+            stir((point + 0.0).to_array().into_iter().fold(1, |sum, x| stir(sum ^ u64::from(x.to_bits()))))
+        };
+        let [a, b, c] = self.points.map(hash);
+        let ascending = [a < b, b < c, c < a].into_iter().filter(|&step| step).count() == 2;
+        a.wrapping_add(b).wrapping_add(c) ^ u64::from(ascending && !two_sided)
     }
 
     fn starting_at(self, corner: usize) -> Self {

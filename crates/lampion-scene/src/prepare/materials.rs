@@ -114,6 +114,6 @@ fn flags(material: &Material) -> u32 {
     ])
 }
 
-fn bits<const N: usize>(flags: [(u32, bool); N]) -> u32 {
+pub(super) fn bits<const N: usize>(flags: [(u32, bool); N]) -> u32 {
     flags.into_iter().filter_map(|(flag, set)| set.then_some(flag)).sum()
 }

@@ -6,7 +6,7 @@ use lampion_kernel::light::learned;
 use lampion_kernel::scene::{Scene, Wave};
 
 use super::kernel::{Arrival, LayeredBsdf, Lesson, Path, Ray, ShadowRay, Sighting, Sink, Vec3, arrive, gather_emission, scatter, start_path};
-use super::lanes::{self, LANES, Mask, Record, Select, U32};
+use super::lanes::{self, F32, LANES, Mask, Record, Select, U32};
 use super::queue::{Queue, lane_words, set_lanes};
 use super::tracer::{BATCH, BATCH_VECTORS, Tracer};
 use crate::{Harvest, InstructionSet, Worker};
@@ -191,7 +191,9 @@ vectorized! {
             let mut crossings = Vec::with_capacity(rays.len());
             for batch in rays.chunks(BATCH) {
                 for (index, vector) in batch.chunks(LANES).enumerate() {
-                    self.tracer.set(index, &Ray::gather(vector, U32::lane_indices(), Mask::first(vector.len())));
+                    let rays = Ray::gather(vector, U32::lane_indices(), Mask::first(vector.len()));
+                    // The tracer's stacks end in an entry that a NaN or negative reach would pass over.
+                    self.tracer.set(index, &Ray { reach: rays.reach.max(F32::splat(0.0)), ..rays });
                 }
                 self.tracer.find_closest(scene, batch.len());
                 crossings.extend((0..batch.len()).map(|ray| self.tracer.crossing(ray)));

@@ -28,7 +28,7 @@ fn scene() -> Scene {
         let lamp = scene.add_material(lamp);
         scene.add_quad(
             lamp,
-            Vec3::new(0.125 * step - 0.5, 0.75 - 0.0625 * step, -0.25),
+            Vec3::new(0.125 * step - 0.5, 0.75 - 0.0625 * step, 0.015625 * step - 0.25),
             half * Vec3::Y,
             half * Vec3::X,
         );

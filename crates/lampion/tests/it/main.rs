@@ -4,6 +4,7 @@
 
 mod agreement;
 mod closed_forms;
+mod coincidence;
 mod determinism;
 mod files;
 mod frozen;

@@ -4,7 +4,7 @@ mod binary;
 mod wide;
 
 use glam::{Affine3A, Vec3A, Vec3Swizzles};
-use lampion_kernel::geometry::Quad;
+use lampion_kernel::geometry::{QUAD_FRONT_EMITS, Quad, ROUNDING};
 use lampion_kernel::traversal::{INSTANCE_LINK, LEAF_LINK, NODE_ROWS, STACK_SIZE};
 use rayon::prelude::*;
 
@@ -80,6 +80,9 @@ impl Aabb {
         let size = tight.max - tight.min;
         let padding =
             Vec3A::select(size.cmpgt(Vec3A::ZERO), Vec3A::splat(size.max_element() * 4.0 * f32::EPSILON), size);
+        // Rays meet an emitter a little early, along its normal.
+        let magnitude = tight.min.abs().max(tight.max.abs()).element_sum();
+        let padding = padding + if quad.flags & QUAD_FRONT_EMITS == 0 { 0.0 } else { magnitude * ROUNDING };
         Self { min: tight.min - padding, max: tight.max + padding }
     }
 

@@ -110,8 +110,8 @@ fn coarsen(cells: Vec2, share: f32) -> Vec2 {
         return cells;
     }
     let target = (cells.element_product() * share).max(1.0);
-    let x = (cells.x * share.sqrt()).clamp(1.0, target).round();
-    Vec2::new(x, (target / x).clamp(1.0, cells.y).round())
+    let x = (cells.x * share.sqrt()).clamp(1.0, target).floor();
+    Vec2::new(x, (target / x).clamp(1.0, cells.y).floor())
 }
 
 /// The lowest corner and the size of each cell, in the order of the routes.

@@ -19,7 +19,7 @@ use super::pieces::{PieceLight, Pieces, strength};
 use super::split::{Group, Item};
 use crate::prepare::{CacheLine, Prepared, Sky, from_kernel, to_kernel};
 
-/// From this level on, splits are at the median, so that a [`Route`] never runs out.
+/// From this level on, the largest group is split at its median, so that a [`Route`] never runs out.
 const BALANCED_LEVEL: u32 = 8;
 /// A node over at most this many lights takes care to fill the nodes below it.
 const NEAR_LEAVES: usize = 128;
@@ -205,7 +205,7 @@ impl Shape {
 /// pick similar lights.
 fn divide(items: &mut [Item], mut groups: Vec<Group>, scale: f32, level: u32) -> Shape {
     groups.reserve(TREE_WIDTH);
-    while let Some(index) = next_to_split(&groups, items.len()) {
+    while let Some(index) = next_to_split(&groups, items.len(), level >= BALANCED_LEVEL) {
         let [first, second] = groups[index].split(items, scale, level >= BALANCED_LEVEL);
         groups[index] = first;
         groups.insert(index + 1, second);
@@ -239,10 +239,12 @@ fn disjoint_runs<'a>(mut items: &'a mut [Item], groups: &[Group]) -> Vec<(Group,
 
 /// The group to split next in a node over `count` lights. Near the leaves, where a nearly empty node would cost as
 /// much as a full one, a group that fits in one node is split only if all its lights then fit in this one.
-fn next_to_split(groups: &[Group], count: usize) -> Option<usize> {
+fn next_to_split(groups: &[Group], count: usize, balanced: bool) -> Option<usize> {
     let free = TREE_WIDTH - groups.len();
     let worthwhile = |group: &Group| count > NEAR_LEAVES || group.count > TREE_WIDTH || group.count <= free + 1;
-    let priority = |group: &Group| (count <= NEAR_LEAVES && group.count > TREE_WIDTH, group.urgency(), group.count);
+    let priority = |group: &Group| {
+        (count <= NEAR_LEAVES && group.count > TREE_WIDTH, if balanced { 0.0 } else { group.urgency() }, group.count)
+    };
     let candidates = groups.iter().enumerate().filter(|(_, group)| free > 0 && group.count > 1 && worthwhile(group));
     candidates
         .max_by(|a, b| priority(a.1).partial_cmp(&priority(b.1)).unwrap_or(std::cmp::Ordering::Equal))
