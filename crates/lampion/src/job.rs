@@ -28,7 +28,7 @@ pub(crate) fn whole_picture(settings: &Settings) -> Wave {
     // Stratified light samples converge faster than they cost, until indirect noise hides the gain.
     let (light_bits, branch_bits) = match (settings.light_sampling, settings.depth) {
         (LightSampling::Adaptive, 0 | 1) => (4, 2),
-        (LightSampling::Adaptive, _) => (3, 2),
+        (LightSampling::Adaptive, _) => (3, 3),
         _ => (0, 0),
     };
     Wave { pixel_count: settings.width * settings.height, light_bits, branch_bits, ..Wave::default() }
@@ -36,12 +36,11 @@ pub(crate) fn whole_picture(settings: &Settings) -> Wave {
 
 /// Pass `index` of the pilot, if the sample with the absolute index `sample` uses it.
 ///
-/// The first samples use four small passes, of together about half a sample per pixel. Eight more come only
-/// once, and late, because each change of what is learned interrupts the stratification.
+/// The first samples use eight small passes. Eight larger ones come only once, and late, because each change of what is
+/// learned interrupts the stratification.
 pub(crate) fn pilot_pass(picture: Wave, index: u32, sample: u32) -> Option<Wave> {
-    let passes = if sample < 1024 { 4 } else { 12 };
-    let first_pixels = (picture.pixel_count / 16).clamp(256, 16_384);
-    let pixels = (0..index.min(6)).fold(first_pixels, |pixels, _| pixels + pixels / 2).min(1 << 16);
+    let passes = if sample < 1024 { 8 } else { 16 };
+    let pixels = (picture.pixel_count / 3).clamp(256, 20_480) * if index < 8 { 1 } else { 3 };
     let pass =
         Wave { first_sample: index, pixel_count: pixels, pilot_pixels: pixels, light_bits: 2, ..Wave::default() };
     (index < passes).then_some(pass)

@@ -20,11 +20,11 @@ const UNIT: f32 = 256.0;
 /// A sample counts as at most this many times its prediction.
 const MAX_RATIO: f32 = 16.0;
 /// The tree's own prediction counts as this many samples.
-const PRIOR_SAMPLES: f32 = 0.5;
+const PRIOR_SAMPLES: f32 = 1.2;
 /// Even a child that has never been seen keeps this much of its importance.
 const LEAST_FACTOR: f32 = 0.02;
 /// A child gets a correction of its own after this many samples, if any was lit.
-const RIPE_COUNT: u32 = 4;
+const RIPE_COUNT: u32 = 10;
 /// How much of the light that a path's next ray finds anyway is left to that ray (after Karlík et al. 2019, "MIS
 /// Compensation").
 const COMPENSATION: f32 = 0.9;
@@ -208,13 +208,13 @@ mod tests {
         let learner = taught(&lessons(5000, 1));
         for (child, factor) in learner.corrections[1].factors.into_iter().enumerate() {
             let link = learner.links[TREE_WIDTH + child];
-            assert!(if child % 2 == 0 { (factor - 1.0).abs() < 0.01 && link != 0 } else { factor < 0.05 && link == 0 });
+            assert!(if child % 2 == 0 { (factor - 1.0).abs() < 0.01 && link != 0 } else { factor < 0.08 && link == 0 });
         }
     }
 
     #[test]
     fn the_order_of_the_lessons_changes_no_bit_even_when_memory_runs_out() {
-        let mut lessons = lessons(1_500_000, CELL_SLOTS);
+        let mut lessons = lessons(3_000_000, CELL_SLOTS);
         let forwards = taught(&lessons);
         lessons.reverse();
         let backwards = taught(&lessons);

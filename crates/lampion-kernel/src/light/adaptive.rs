@@ -19,7 +19,7 @@ const BSDF_PAIR: u32 = 1;
 const LAYER_PAIR: u32 = 2;
 const PAIRS_PER_BOUNCE: u32 = 4;
 /// Roulette starts once a path carries less than one over this of its branch's light.
-const SURVIVAL: f32 = 3.0;
+const SURVIVAL: f32 = 4.0;
 
 /// The base-2 logarithm of the light samples at a vertex after `bounce` earlier ones.
 #[inline]

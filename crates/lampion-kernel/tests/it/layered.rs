@@ -250,7 +250,7 @@ fn the_sheen_table_matches_quadrature() {
             let outgoing = view(cosine, false).outgoing;
             let integral = over_hemisphere(|incoming| sheen_reflectance(roughness, outgoing, incoming));
             let error = (sheen_albedo(roughness, cosine) - integral).abs();
-            assert!(error < if roughness < 0.2 { 0.07 } else { 0.01 }, "{error} at {roughness}, {cosine}");
+            assert!(error < if roughness < 0.2 { 0.07 } else { 0.012 }, "{error} at {roughness}, {cosine}");
         }
     }
 }

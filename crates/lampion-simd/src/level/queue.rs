@@ -73,7 +73,8 @@ pub fn set_lanes(mask: Mask) -> impl Iterator<Item = usize> {
 pub fn lane_words<T: Words, S: bytemuck::Pod>(records: &T, lane: usize) -> S {
     let columns: &[[u32; LANES]] = bytemuck::cast_slice(records.words());
     let mut scalar = S::zeroed();
-    for (word, column) in bytemuck::cast_slice_mut::<S, u32>(std::slice::from_mut(&mut scalar)).iter_mut().zip(columns) {
+    for (word, column) in bytemuck::cast_slice_mut::<S, u32>(std::slice::from_mut(&mut scalar)).iter_mut().zip(columns)
+    {
         *word = column[lane % LANES];
     }
     scalar

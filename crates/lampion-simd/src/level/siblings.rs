@@ -14,7 +14,13 @@ struct Rows([[f32; TREE_WIDTH]; LANES]);
 vectorized! {
     /// Stands in for [`lampion_kernel::light::tree::weigh_children`], and gives the same bits.
     #[inline(never)]
-    pub fn weigh_children(scene: &Scene, receivers: &Receiver, links: U32, corrections: U32, active: Mask) -> [F32; TREE_WIDTH] {
+    pub fn weigh_children(
+        scene: &Scene,
+        receivers: &Receiver,
+        links: U32,
+        corrections: U32,
+        active: Mask,
+    ) -> [F32; TREE_WIDTH] {
         let all_nodes = scene.cluster_rows.0.as_chunks::<CLUSTER_ROWS>().0;
         let (nodes, corrections) = ((links >> 4).to_array(), corrections.to_array());
         let mut weights = Rows([[0.0; TREE_WIDTH]; LANES]);

@@ -78,7 +78,10 @@ vectorized! {
             let [x, y, z] = [0, 1, 2].map(|axis| 2 * axis + (slabs.octant as usize >> axis & 1));
             let slabs = Slabs::splat(slabs);
             let entries = slabs.entry(Vec3 { x: row(x), y: row(y), z: row(z) });
-            let exits = slabs.exit(Vec3 { x: row(x ^ 1), y: row(y ^ 1), z: row(z ^ 1) }, F32::splat(self.current[ray % BATCH].reach));
+            let exits = slabs.exit(
+                Vec3 { x: row(x ^ 1), y: row(y ^ 1), z: row(z ^ 1) },
+                F32::splat(self.current[ray % BATCH].reach),
+            );
             let links = U32::from_array(node[LINK_ROW as usize]);
             let (met, is_quad) = (entries.le(exits), links.to_i32().lt(I32::zero()));
             Met { entries, links, nodes: met & !is_quad, quads: met & is_quad }
@@ -100,7 +103,8 @@ vectorized! {
                         continue;
                     }
                     let crossing: exact::Crossing = lane_words(&crossings, lane);
-                    if crossing.precedes(exact::Crossing { hit: self.hits[owner], distance: self.current[owner].reach }) {
+                    if crossing.precedes(exact::Crossing { hit: self.hits[owner], distance: self.current[owner].reach })
+                    {
                         (self.hits[owner], self.current[owner].reach) = (crossing.hit, crossing.distance);
                     }
                 }
@@ -122,11 +126,25 @@ vectorized! {
     impl Tracer {
         pub fn new(stack_height: usize) -> Self {
             let stack_stride = (stack_height + LANES).next_multiple_of(32) + 16;
-            let rays = Rays { current: Zeroable::zeroed(), slabs: [Slabs::zero(); BATCH_VECTORS], hits: Zeroable::zeroed(), world: Zeroable::zeroed() };
+            let rays = Rays {
+                current: Zeroable::zeroed(),
+                slabs: [Slabs::zero(); BATCH_VECTORS],
+                hits: Zeroable::zeroed(),
+                world: Zeroable::zeroed(),
+            };
             let mut waiting = [0, 0].map(|_| vec![0; LANES + BATCH * stack_stride]);
             // Under each stack lies an entry that every ray accepts, and that ends it.
-            (0..BATCH).for_each(|ray| (waiting[0][LANES + ray * stack_stride], waiting[1][LANES + ray * stack_stride]) = (f32::MIN.to_bits(), NONE));
-            Self { rays: Box::new(rays), quads: Pairs::new(BATCH * LANES), visits: Pairs::new(BATCH * (stack_height + LANES)), waiting, stack_stride }
+            (0..BATCH).for_each(|ray| {
+                (waiting[0][LANES + ray * stack_stride], waiting[1][LANES + ray * stack_stride]) =
+                    (f32::MIN.to_bits(), NONE)
+            });
+            Self {
+                rays: Box::new(rays),
+                quads: Pairs::new(BATCH * LANES),
+                visits: Pairs::new(BATCH * (stack_height + LANES)),
+                waiting,
+                stack_stride,
+            }
         }
 
         /// Sets one vector of the batch's rays.
@@ -163,7 +181,11 @@ vectorized! {
 
         /// Finds out which of the first `count` rays are blocked.
         pub fn find_any(&mut self, scene: &Scene, count: usize) {
-            if scene.features.instances == 0 { self.in_any_order(scene, count) } else { self.near_to_far::<true>(scene, count) }
+            if scene.features.instances == 0 {
+                self.in_any_order(scene, count)
+            } else {
+                self.near_to_far::<true>(scene, count)
+            }
         }
 
         /// Sends the first `count` rays to the root.

@@ -5,7 +5,10 @@ use lampion_kernel::intersection::Crossing;
 use lampion_kernel::light::learned;
 use lampion_kernel::scene::{Scene, Wave};
 
-use super::kernel::{Arrival, LayeredBsdf, Lesson, Path, Ray, ShadowRay, Sighting, Sink, Vec3, arrive, gather_emission, scatter, start_path};
+use super::kernel::{
+    Arrival, LayeredBsdf, Lesson, Path, Ray, ShadowRay, Sighting, Sink, Vec3, arrive, gather_emission, scatter,
+    start_path,
+};
 use super::lanes::{self, F32, LANES, Mask, Record, Select, U32};
 use super::queue::{Queue, lane_words, set_lanes};
 use super::tracer::{BATCH, BATCH_VECTORS, Tracer};
@@ -122,7 +125,12 @@ vectorized! {
         fn run_stages(&mut self, scene: &Scene) {
             let samples = scene.wave.sample_count() as usize;
             for first in (0..samples).step_by(LANES) {
-                start_path(scene, U32::lane_indices() + U32::splat(first as u32), &mut self.out, Mask::first(samples - first));
+                start_path(
+                    scene,
+                    U32::lane_indices() + U32::splat(first as u32),
+                    &mut self.out,
+                    Mask::first(samples - first),
+                );
             }
             let mut layers = LayeredBsdf::zero();
             for bounce in 0..=scene.job.depth {
@@ -157,7 +165,13 @@ vectorized! {
                 }
                 self.tracer.find_closest(scene, BATCH.min(paths.len() - batch * BATCH));
                 for (index, path) in vectors.iter().enumerate() {
-                    arrive(scene, *path, self.tracer.hits(index), &mut self.out, paths.lanes(batch * BATCH_VECTORS + index));
+                    arrive(
+                        scene,
+                        *path,
+                        self.tracer.hits(index),
+                        &mut self.out,
+                        paths.lanes(batch * BATCH_VECTORS + index),
+                    );
                 }
             }
             paths.clear();
@@ -167,10 +181,17 @@ vectorized! {
         fn trace_shadows(&mut self, scene: &Scene) {
             let Queues { shadows, harvest, .. } = &mut self.out;
             harvest.shadow_rays += shadows.len() as u64;
-            test_visibility(&mut self.tracer, scene, shadows, |shadow| &shadow.ray, |shadow, lane, clear| {
-                let value = std::hint::select_unpredictable(clear, lane_words(&shadow.value, lane), Default::default());
-                harvest.deposit(lane_words(&shadow.target, lane), value);
-            });
+            test_visibility(
+                &mut self.tracer,
+                scene,
+                shadows,
+                |shadow| &shadow.ray,
+                |shadow, lane, clear| {
+                    let value =
+                        std::hint::select_unpredictable(clear, lane_words(&shadow.value, lane), Default::default());
+                    harvest.deposit(lane_words(&shadow.target, lane), value);
+                },
+            );
             shadows.clear();
         }
 
@@ -178,11 +199,17 @@ vectorized! {
             let Queues { lesson_rays, lessons, harvest, .. } = &mut self.out;
             harvest.shadow_rays += lessons.len() as u64;
             let mut index = 0;
-            test_visibility(&mut self.tracer, scene, lesson_rays, |ray| ray, |_, lane, clear| {
-                let lesson: learned::Lesson = lane_words(&lessons.vectors()[index / LANES], lane);
-                harvest.lessons.push(lesson.after_test(clear));
-                index += 1;
-            });
+            test_visibility(
+                &mut self.tracer,
+                scene,
+                lesson_rays,
+                |ray| ray,
+                |_, lane, clear| {
+                    let lesson: learned::Lesson = lane_words(&lessons.vectors()[index / LANES], lane);
+                    harvest.lessons.push(lesson.after_test(clear));
+                    index += 1;
+                },
+            );
             lesson_rays.clear();
             lessons.clear();
         }
@@ -204,7 +231,13 @@ vectorized! {
 
     /// Reports each record of `queue`, in order, with its lane and whether its ray is clear.
     #[inline]
-    fn test_visibility<T: lanes::Words>(tracer: &mut Tracer, scene: &Scene, queue: &Queue<T>, ray: impl Fn(&T) -> &Ray, mut report: impl FnMut(&T, usize, bool)) {
+    fn test_visibility<T: lanes::Words>(
+        tracer: &mut Tracer,
+        scene: &Scene,
+        queue: &Queue<T>,
+        ray: impl Fn(&T) -> &Ray,
+        mut report: impl FnMut(&T, usize, bool),
+    ) {
         for (batch, vectors) in queue.vectors().chunks(BATCH_VECTORS).enumerate() {
             for (index, vector) in vectors.iter().enumerate() {
                 tracer.set(index, ray(vector));

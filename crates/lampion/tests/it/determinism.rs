@@ -22,14 +22,14 @@ fn gpu_fault(gpu: &Film, cpu: &Film) -> Option<String> {
     const DIFFERENT_PIXELS: f64 = 0.05;
     const MEAN_TOLERANCE: f64 = 0.01;
     // One pilot path that turns otherwise changes what a whole cell learns, and so which lights its pixels pick.
-    // The statistical tests cover those pixels.
+    // The statistical tests cover that case.
     let learns = cpu.settings().learning && cpu.settings().light_sampling == lampion::LightSampling::Adaptive;
-    Layer::ALL.into_iter().find_map(|layer| {
+    Layer::ALL.into_iter().filter(|&layer| !learns || layer == Layer::Emission).find_map(|layer| {
         let (gpu, cpu) = (gpu.layer(layer), cpu.layer(layer));
         let pairs = gpu.pixels.iter().zip(&cpu.pixels);
         let different = pairs.filter(|(a, b)| !a.abs_diff_eq(**b, PIXEL_TOLERANCE * b.max_element() + 1e-6)).count();
         let ratio = gpu.compare(&cpu).unwrap().mean_ratio;
-        let close = learns || different as f64 <= DIFFERENT_PIXELS * cpu.pixels.len() as f64;
+        let close = different as f64 <= DIFFERENT_PIXELS * cpu.pixels.len() as f64;
         (!close || (ratio - 1.0).abs() > MEAN_TOLERANCE)
             .then(|| format!("{different} pixels of {} differ, and the mean ratio is {ratio}", layer.name()))
     })

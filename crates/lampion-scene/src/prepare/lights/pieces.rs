@@ -16,7 +16,7 @@ use super::moments::Moments;
 use crate::prepare::{Prepared, from_kernel, to_kernel};
 
 /// A piece's side is at most this share of the distance that light travels.
-const LONGEST_SIDE: f32 = 0.04;
+const LONGEST_SIDE: f32 = 0.025;
 /// Cutting may add this many cells, and as many again as there are emitters.
 const CELL_BUDGET: f32 = 32_768.0;
 /// A cell of a texture spans at least this many texels each way.
