@@ -135,3 +135,17 @@ fn a_stopped_render_equals_a_short_one() {
         assert!(stopped.picture().compare(&short.picture()).unwrap().mape < 1e-6, "{label}");
     });
 }
+
+#[test]
+fn the_gpu_learns_what_the_cpu_learns() {
+    // Rounding keeps the two from learning exactly alike, but must matter far less than learning does.
+    let Studio { mut cpu, gpu: Some(mut gpu), .. } = Studio::new(&builtin("emitter-field-textured")) else { return };
+    let [learning, naive] = Estimator::ADAPTIVE.map(|estimator| estimator.apply(&ragged(3)));
+    let learned = cpu.render(&learning).unwrap();
+    let [on_gpu, unlearned] = [gpu.render(&learning), cpu.render(&naive)].map(Result::unwrap);
+    for layer in [Layer::Direct, Layer::Indirect] {
+        let distance = |film: &Film| film.layer(layer).compare(&learned.layer(layer)).unwrap().mape;
+        let (rounding, learning) = (distance(&on_gpu), distance(&unlearned));
+        assert!(rounding < learning / 3.0, "{layer:?}: the GPU differs by {rounding}, and learning by {learning}");
+    }
+}
