@@ -91,8 +91,8 @@ impl Meter {
         if fraction == 0.0 {
             self.0.reset();
         }
-        self.0.set_position((fraction * Self::STEPS as f64) as u64);
         self.0.set_message(label);
+        self.0.set_position((fraction * Self::STEPS as f64) as u64);
     }
 }
 

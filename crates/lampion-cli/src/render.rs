@@ -160,11 +160,11 @@ fn shoot(arguments: &Arguments, shot: &Shot, fixed_view: &mut Option<Settings>) 
 
 /// Renders every sample, or as many as fit into `budget`.
 fn render(renderer: &mut Renderer, settings: &Settings, budget: Option<Duration>) -> lampion::Result<Film> {
-    let (meter, start) = (Meter::new(), Instant::now());
-    renderer.render_with(settings, |progress| {
-        let spent = budget.map(|budget| start.elapsed().div_duration_f64(budget));
-        meter.show(format!("{} spp", progress.samples_done), spent.unwrap_or(progress.fraction));
-        if spent >= Some(1.0) && progress.samples_done > 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    let meter = Meter::new();
+    meter.show("0 spp".to_owned(), 0.0);
+    renderer.render_within(settings, budget, |progress| {
+        meter.show(format!("{} spp", progress.samples_done), progress.fraction);
+        ControlFlow::Continue(())
     })
 }
 

@@ -1,7 +1,7 @@
 //! Schedules the passes of a render on any back end.
 
 use std::ops::ControlFlow;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use glam::{Mat3, Vec3};
 use lampion_kernel::builtin::Buffer;
@@ -22,7 +22,7 @@ use crate::{Device, Error, Film, LightSampling, Result, Settings};
 pub struct Progress {
     /// The samples in every pixel so far.
     pub samples_done: u32,
-    /// Their share of those asked for.
+    /// Their share of those asked for, or the share of the time limit that is spent if that is greater.
     pub fraction: f64,
 }
 
@@ -109,6 +109,17 @@ impl Renderer {
     pub fn render_with(
         &mut self,
         settings: &Settings,
+        progress: impl FnMut(Progress) -> ControlFlow<()>,
+    ) -> Result<Film> {
+        self.render_within(settings, None, progress)
+    }
+
+    /// Like [`Renderer::render_with`], but stops at the whole number of samples, at least one, that comes nearest to
+    /// `time_limit`.
+    pub fn render_within(
+        &mut self,
+        settings: &Settings,
+        time_limit: Option<Duration>,
         mut progress: impl FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<Film> {
         settings.validate()?;
@@ -122,7 +133,9 @@ impl Renderer {
         let end = settings.first_sample + settings.samples;
         let mut pilot_passes = 0;
         let start = Instant::now();
-        while film.samples.end < end {
+        let time_spent = || time_limit.map(|limit| start.elapsed().div_duration_f64(limit));
+        while let wanted @ 1.. = affordable_samples(film.samples.len() as u32, time_spent()).min(end - film.samples.end)
+        {
             let first_sample = film.samples.end;
             while learns && let Some(pass) = pilot_pass(picture, pilot_passes, first_sample) {
                 let lessons = self.backend.teach(&self.buffers.view(&features, &job, &pass), &mut film.statistics)?;
@@ -130,14 +143,14 @@ impl Renderer {
                 self.backend.load(&self.buffers.view(&features, &job, &pass), Change::Learning)?;
                 pilot_passes += 1;
             }
-            let sample_bits = most_bits.min(first_sample.trailing_zeros()).min((end - first_sample).ilog2());
+            let sample_bits = most_bits.min(first_sample.trailing_zeros()).min(wanted.ilog2());
             let pass = Wave { first_sample, sample_bits, ..picture };
             self.backend.render(&self.buffers.view(&features, &job, &pass), &mut film)?;
             film.samples.end += 1 << sample_bits;
             let samples_done = film.samples.len() as u32;
-            if progress(Progress { samples_done, fraction: f64::from(samples_done) / f64::from(settings.samples) })
-                .is_break()
-            {
+            let share = f64::from(samples_done) / f64::from(settings.samples);
+            let fraction = time_spent().map_or(share, |spent| spent.max(share).min(1.0));
+            if progress(Progress { samples_done, fraction }).is_break() {
                 break;
             }
         }
@@ -213,5 +226,26 @@ impl Renderer {
             LightTree::new(prepared, environment, distances.collect(), self.backend.cluster_layout()),
             environment,
         ))
+    }
+}
+
+/// The most samples for the next pass, after `done` have taken this share of a time limit. Passes at most double, so
+/// that a rough early estimate of the speed cannot overshoot far.
+fn affordable_samples(done: u32, time_spent: Option<f64>) -> u32 {
+    match time_spent {
+        None => u32::MAX,
+        Some(_) if done == 0 => 1,
+        Some(spent) => ((f64::from(done) * (1.0 - spent) / spent).round() as u32).min(done),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn passes_grow_and_then_shrink_to_meet_a_time_limit() {
+        let cases = [(0, 9.0), (1, 0.0), (8, 0.1), (8, 0.8), (8, 0.99), (8, 3.0), (8, f64::INFINITY)];
+        assert_eq!(cases.map(|(done, spent)| affordable_samples(done, Some(spent))), [1, 1, 8, 2, 0, 0, 0]);
     }
 }

@@ -32,7 +32,7 @@ fn introduction(Benchmark { scene, device, reference, plan, report }: &Benchmark
         let mut readings =
             report.modes.iter().flat_map(|mode| mode.readings.iter().chain(&mode.baseline_at_equal_time));
         if readings.any(|reading| reading.error.rel_mse < TRUSTED_MULTIPLE * own.rel_mse) {
-            facts.push("Some errors below are close to that, and so read too high; use a better reference".to_owned());
+            facts.push("Errors close to that read too high; give a long `adaptive` render as `--reference`".to_owned());
         }
     }
     facts.push(format!("Invalid samples: {}", report.invalid_samples));
