@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from duel import at_samples, at_time
+from geometry import ASPECT
 from peers import PEERS, Command, Job
-from scenes import ASPECT, SCENES, generate
+from scenes import SCENES, generate
 from score import isolated, write_png
 
 
