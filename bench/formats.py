@@ -55,7 +55,7 @@ def stage(*contents: str, shape: str = "sphere", lights: str = "", sensor: str =
         plugin("integrator", "path", max_depth=6),
         plugin("sensor", sensor, film, to_world=view, **lens),
         plugin("shape", "rectangle", bsdf("diffuse", reflectance=squares), to_world=flat),
-        plugin("shape", shape, *contents, to_world='<rotate x="1" y="1" angle="30"/>', **mesh),
+        plugin("shape", shape, *contents, to_world='<rotate x="0.6" y="0.8" angle="30"/>', **mesh),
         lights or lamp + plugin("emitter", "constant", radiance=(0.2, 0.3, 0.4)),
     ]
     return f'<scene version="3.0.0">{"".join(parts)}</scene>'

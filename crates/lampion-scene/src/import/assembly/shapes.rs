@@ -196,7 +196,7 @@ impl Treatment {
             budget.spend::<[[f32; 12]; 3]>(mesh.triangles.len() as u64)?;
             attributes::set_corner_uvs(mesh, self.default_uvs.repeat(mesh.triangles.len()));
         }
-        if material.normal_texture.is_some() {
+        if material.normal_texture.is_some() || material.anisotropy.is_some() {
             attributes::set_tangents_along_u(mesh);
         }
         Ok(())

@@ -11,13 +11,6 @@ pub fn look_at(eye: Vec3, target: Vec3, up: Vec3) -> Checked<Affine3A> {
     Ok(Affine3A::from_cols(side.into(), forward.cross(side).into(), forward.into(), eye.into()))
 }
 
-pub fn rotation(axis: Vec3, degrees: f32) -> Checked<Affine3A> {
-    if degrees == 0.0 {
-        return Ok(Affine3A::IDENTITY);
-    }
-    Ok(Affine3A::from_axis_angle(axis.try_normalize().ok_or("the rotation has no axis")?, degrees.to_radians()))
-}
-
 pub fn from_columns(numbers: [f32; 16]) -> Checked<Affine3A> {
     let matrix = Mat4::from_cols_array(&numbers);
     let last_row = matrix.row(3);

@@ -8,7 +8,7 @@ use crate::error::{Checked, Within, ensure};
 use crate::import::assembly::plugin::Value;
 use crate::import::assembly::spectra::Spectrum;
 use crate::import::budget::Budget;
-use crate::import::geometry::transforms::{from_columns, look_at, rotation};
+use crate::import::geometry::transforms::{from_columns, look_at};
 use crate::import::text::{Words, expected};
 
 /// An XML element whose attributes have been substituted.
@@ -86,7 +86,8 @@ pub fn transform(step: &Element) -> Checked<Affine3A> {
     match step.tag {
         "translate" => step.vector(0.0).map(Affine3A::from_translation),
         "scale" => step.vector(1.0).map(Affine3A::from_scale),
-        "rotate" => rotation(step.vector(0.0)?, number(step.required("angle")?)?),
+        // Mitsuba does not normalise the axis, so a long one also stretches.
+        "rotate" => Ok(Affine3A::from_axis_angle(step.vector(0.0)?, number(step.required("angle")?)?.to_radians())),
         "lookat" | "lookAt" => {
             let (eye, target) = (vector(step.required("origin")?)?, vector(step.required("target")?)?);
             let up = step.get("up").map(vector).transpose()?.filter(|&up| up != Vec3::ZERO);

@@ -6,7 +6,7 @@ use glam::{Affine3A, Vec3};
 
 use super::tokens::Tokens;
 use crate::error::Checked;
-use crate::import::geometry::transforms::{from_columns, look_at, rotation};
+use crate::import::geometry::transforms::{from_columns, look_at};
 
 /// Reads a directive's arguments and returns the new transform, or returns `None` if it is another kind of directive.
 pub fn apply(
@@ -21,7 +21,8 @@ pub fn apply(
         "Scale" => current * Affine3A::from_scale(tokens.numbers()?.into()),
         "Rotate" => {
             let [degrees, axis @ ..] = tokens.numbers::<4>()?;
-            current * rotation(axis.into(), degrees)?
+            let axis = Vec3::from(axis).try_normalize().or((degrees == 0.0).then_some(Vec3::Z));
+            current * Affine3A::from_axis_angle(axis.ok_or("the rotation has no axis")?, degrees.to_radians())
         }
         "LookAt" => {
             let [eye, target, up]: [Vec3; 3] = bytemuck::cast(tokens.numbers::<9>()?);
