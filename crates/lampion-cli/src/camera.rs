@@ -60,7 +60,10 @@ impl CameraOptions {
                 (eye - target).try_normalize().is_some(),
                 "no direction leads from the eye {eye} to the target {target}"
             );
+            // A pbrt scene's camera mirrors, and must go on doing so.
+            let handedness = camera.transform.matrix3.determinant().signum();
             camera.transform = Camera::looking_at(eye, target, 1.0).transform;
+            camera.transform.matrix3.x_axis *= handedness;
         }
         camera.lens = self.lens(&camera, target)?;
         Ok(camera)

@@ -2,7 +2,10 @@
 
 mod bench;
 mod errors;
+mod formats;
 mod inspect;
 mod models;
 mod render;
 mod sandbox;
+#[path = "../../../lampion-scene/tests/it/shared_folder.rs"]
+mod shared_folder;

@@ -15,6 +15,8 @@ mod obj;
 mod pbrt;
 mod ply;
 mod public_scenes;
+#[cfg(all(feature = "draco", feature = "ktx2", feature = "meshopt"))]
+mod shared_folder;
 mod text_files;
 mod text_mutation;
 mod validation;

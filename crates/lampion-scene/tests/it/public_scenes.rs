@@ -7,17 +7,7 @@ use std::path::{Path, PathBuf};
 use lampion_scene::{LoadOptions, Scene, load};
 
 use crate::gltf_compression::assert_same_surfaces;
-
-/// The folder, or `None` where it is absent, which only CI treats as a failure.
-fn public_scenes() -> Option<PathBuf> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/scenes");
-    if folder.is_dir() {
-        return Some(folder);
-    }
-    assert!(std::env::var_os("CI").is_none(), "CI needs {}", folder.display());
-    eprintln!("skipped: {} is absent", folder.display());
-    None
-}
+use crate::shared_folder::public_scenes;
 
 fn gltf_files(path: &Path) -> Vec<PathBuf> {
     if path.is_dir() {

@@ -1,0 +1,43 @@
+//! Scenes that bring their own settings.
+
+use lampion::Picture;
+
+use crate::sandbox::Sandbox;
+use crate::shared_folder::public_scenes;
+
+#[test]
+fn flags_override_definitions_which_override_defaults() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "a.xml",
+        "<scene version='3.0.0'><default name='side' value='4'/><emitter type='constant'/><shape type='cube'/>
+        <sensor type='perspective'><film type='hdrfilm'>
+        <integer name='width' value='$side'/><integer name='height' value='3'/></film></sensor></scene>",
+    );
+    for (flags, width) in [("", 4), ("-D side=6", 6), ("-D side=6 --size 5x2", 5)] {
+        sandbox.run(&format!("render a.xml -o a.exr --device cpu {flags}"));
+        assert_eq!(sandbox.picture("a.exr").width, width);
+    }
+}
+
+#[test]
+fn a_pbrt_picture_has_x_to_the_right_from_any_eye() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.pbrt", r#"PixelFilter "box" WorldBegin AreaLightSource "diffuse" Translate 2 0 5 Shape "sphere""#);
+    for flags in ["", "--eye 0,0,1 --target 0,0,5"] {
+        sandbox.run(&format!("render a.pbrt -o a.exr --size 2x2 --spp 256 --depth 0 --device cpu {flags}"));
+        let pixels = sandbox.picture("a.exr").pixels;
+        assert!(pixels[0].x == 0.0 && pixels[1].x > 0.0, "{pixels:?}");
+    }
+}
+
+#[test]
+fn the_cornell_box_is_as_bright_as_tungstens() {
+    let Some(folder) = public_scenes().map(|folder| folder.join("bitterli-mitsuba/cornell-box")) else { return };
+    let sandbox = Sandbox::new();
+    sandbox.write("box.xml", std::fs::read(folder.join("scene.xml")).unwrap());
+    sandbox.run("render box.xml -o a.exr -D integrator=path --size 96x96 --spp 64 --device cpu");
+    let ratio =
+        sandbox.picture("a.exr").mean() / Picture::read(folder.join("TungstenRender.exr"), None).unwrap().mean();
+    assert!((ratio - 1.0).abs().max_element() < 0.01, "{ratio}");
+}
