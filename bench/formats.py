@@ -32,7 +32,7 @@ def plugin(tag: str, kind: str, *inner: str, **properties: object) -> str:
         if isinstance(value, tuple):
             return f'<rgb name="{name}" value="{" ".join(map(str, value))}"/>'
         tags = {bool: "boolean", int: "integer", float: "float", str: "string"}
-        return f'<{tags[type(value)]} name="{name}" value="{str(value).lower() if value is True else value}"/>'
+        return f'<{tags[type(value)]} name="{name}" value="{str(value).lower() if isinstance(value, bool) else value}"/>'
 
     return f'<{tag} type="{kind}">{"".join(write(*item) for item in properties.items())}{"".join(inner)}</{tag}>'
 
@@ -62,7 +62,7 @@ def stage(*contents: str, shape: str = "sphere", lights: str = "", sensor: str =
 
 
 def write_features(folder: Path) -> list[Path]:
-    rows, columns = np.mgrid[:64, :128] / 64
+    rows, columns = np.mgrid[:512, :1024] / 512
     ramps = np.stack([columns / 2, rows, (columns < 0.5) * 0.8], axis=-1)
     (folder / "ramps.png").write_bytes(encode_png(ramps))
     write_exr(folder / "sky.exr", (3 * ramps**2).astype(np.float32))
@@ -117,7 +117,7 @@ def main() -> None:
     parser.add_argument("scenes", nargs="*", type=Path, help="files whose film's size is $resx by $resy")
     parser.add_argument("--lampion", default="lampion", help="the program")
     parser.add_argument("--size", default="64x48")
-    parser.add_argument("--spp", type=int, default=1024)
+    parser.add_argument("--spp", type=int, default=8192)
     parser.add_argument("--only", nargs="+", help="the names of some of the feature scenes")
     parser.add_argument("--tolerance", type=float, default=0.02, help="for all but the approximate scenes")
     parser.add_argument("--out", type=Path, help="a folder for both pictures side by side, Mitsuba's on the right")
@@ -139,6 +139,8 @@ def main() -> None:
             ours, theirs = read_exr(picture), np.array(mi.render(loaded, spp=args.spp))
             errors = abs(tile_means(ours - theirs)) / np.maximum(tile_means(theirs), FLOOR * theirs.mean())
             print(f"{name:28} {ours.mean() / theirs.mean():8.4f} {errors.max():11.2%}", flush=True)
+            if (tungsten := scene.with_name("TungstenRender.exr")).exists():
+                print(f"{'  against Tungsten':28} {ours.mean() / read_exr(tungsten).mean(dtype=float):8.4f}")
             has_failed |= errors.max() > args.tolerance and not name.startswith("approximate")
             if args.out:
                 args.out.mkdir(parents=True, exist_ok=True)

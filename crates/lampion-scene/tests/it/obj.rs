@@ -102,6 +102,7 @@ fn illumination_models_choose_the_scattering() {
         (glass.scattering, glass.ior, glass.base_color.y, glass.base_color.w),
         (Scattering::Dielectric, 1.33, 0.5, 1.0)
     );
+    assert_eq!(material("Tf 0.25\nillum 7").base_color.x, 0.75);
     let glossy = material("Ks 0.5\nNs 30\nTr 0.25\nillum 4");
     assert_eq!((glossy.roughness, glossy.specular_color.x, glossy.base_color.w), (0.5, 1.0, 0.75));
     let physical = material("Pr 0.3\nPm 1\nPc 0.5\nPcr 0.1\nPs 0.2\naniso 0.4\nKe 1 2 3");

@@ -86,7 +86,7 @@ impl Reader<'_> {
             })
         });
         if matches!(model, 6 | 7) && !is_from_blender {
-            let color = self.color("tf")?.unwrap_or(Vec3::ONE).into();
+            let color = self.glass_color()?.into();
             return Ok(Surface { color, roughness, ..Material::glass(ior, 0.0).into() });
         }
         // Half is a dielectric's own reflection, as in Blender.
@@ -103,6 +103,16 @@ impl Reader<'_> {
         };
         let material = Material { scattering, ior, specular: (!specular.is_black()).into(), ..Material::default() };
         Ok(Surface { color, specular, roughness, metallic: metallic.unwrap_or(0.0.into()), ..material.into() })
+    }
+
+    /// Some files, such as those of McGuire's archive, give what the glass stops instead of what it passes.
+    fn glass_color(&mut self) -> Checked<Vec3> {
+        let filter = self.color("tf")?.unwrap_or(Vec3::ONE);
+        if filter.max_element() >= 0.5 {
+            return Ok(filter);
+        }
+        self.assembly.notes.add("Glass whose Tf is below 0.5 passes 1 − Tf", &self.definition.line);
+        Ok(1.0 - filter)
     }
 
     fn add_layers(&mut self, material: &mut Material) -> Checked {
