@@ -32,7 +32,9 @@ def plugin(tag: str, kind: str, *inner: str, **properties: object) -> str:
         if isinstance(value, tuple):
             return f'<rgb name="{name}" value="{" ".join(map(str, value))}"/>'
         tags = {bool: "boolean", int: "integer", float: "float", str: "string"}
-        return f'<{tags[type(value)]} name="{name}" value="{str(value).lower() if isinstance(value, bool) else value}"/>'
+        return (
+            f'<{tags[type(value)]} name="{name}" value="{str(value).lower() if isinstance(value, bool) else value}"/>'
+        )
 
     return f'<{tag} type="{kind}">{"".join(write(*item) for item in properties.items())}{"".join(inner)}</{tag}>'
 
@@ -65,7 +67,7 @@ def write_features(folder: Path) -> list[Path]:
     rows, columns = np.mgrid[:512, :1024] / 512
     ramps = np.stack([columns / 2, rows, (columns < 0.5) * 0.8], axis=-1)
     (folder / "ramps.png").write_bytes(encode_png(ramps))
-    write_exr(folder / "sky.exr", (3 * ramps**2).astype(np.float32))
+    write_exr(folder / "sky.exr", (0.2 + 2 * ramps**2).astype(np.float32))
     tilts = np.stack([0.25 * (columns < 1), 0.25 * (rows < 0.5), np.ones_like(rows)], axis=-1)
     (folder / "tilts.png").write_bytes(encode_png(0.5 + 0.5 * tilts / np.linalg.norm(tilts, axis=-1, keepdims=True)))
     (folder / "fold.obj").write_text(
@@ -74,6 +76,8 @@ def write_features(folder: Path) -> list[Path]:
     image = plugin("texture", "bitmap", filename="ramps.png")
     raw = plugin("texture", "bitmap", filename="ramps.png", raw=True)
     painted, red = bsdf("diffuse", reflectance=image), (0.7, 0.2, 0.1)
+    tilted = raw.replace("ramps", "tilts")
+    bumpy = bsdf("normalmap", painted, normalmap=tilted, use_shadowing_function=False, flip_invalid_normals=False)
     above = '<lookat origin="-1 4 2" target="0 0 0"/>'
     scenes = {
         shape: stage(painted, shape=shape) for shape in ["sphere", "cube", "disk", "cylinder", "rectangle", "obj"]
@@ -90,7 +94,7 @@ def write_features(folder: Path) -> list[Path]:
         "roughplastic": stage(bsdf("roughplastic", diffuse_reflectance=red, nonlinear=True, alpha=0.2)),
         "mask": stage(bsdf("mask", bsdf("twosided", painted), opacity=raw), shape="rectangle"),
         "blend": stage(bsdf("blendbsdf", bsdf("diffuse", reflectance=red), bsdf("diffuse"), weight=raw)),
-        "normalmap": stage(bsdf("normalmap", painted, normalmap=raw.replace("ramps", "tilts")), shape="rectangle"),
+        "normalmap": stage(bumpy, shape="rectangle"),
         "textured-lamp": stage(plugin("emitter", "area", radiance=image), shape="rectangle"),
         "envmap": stage(lights=plugin("emitter", "envmap", filename="sky.exr", to_world='<rotate y="1" angle="40"/>')),
         "point": stage(lights=plugin("emitter", "point", intensity=(20, 30, 40), to_world=above)),
@@ -117,7 +121,7 @@ def main() -> None:
     parser.add_argument("scenes", nargs="*", type=Path, help="files whose film's size is $resx by $resy")
     parser.add_argument("--lampion", default="lampion", help="the program")
     parser.add_argument("--size", default="64x48")
-    parser.add_argument("--spp", type=int, default=8192)
+    parser.add_argument("--spp", type=int, default=4096)
     parser.add_argument("--only", nargs="+", help="the names of some of the feature scenes")
     parser.add_argument("--tolerance", type=float, default=0.02, help="for all but the approximate scenes")
     parser.add_argument("--out", type=Path, help="a folder for both pictures side by side, Mitsuba's on the right")

@@ -149,6 +149,7 @@ fn what_is_left_out_is_named_once() {
     let parts =
         ["lines are left out (a.obj:12 and 1 more)", "Free-form", "\"lib.mtl\" is missing", "\"crème\" at a.obj:10"];
     assert_notes(&open(&[("a.obj", obj.as_bytes())]), &parts);
+    assert_notes(&open(&[("a.obj", b"")]), &["no faces"]);
     let scene = with_material("disp d.png\nmap_Kd C:\\Users\\me\\c.png", &[("c.png", &png(1, 1))]);
     assert_notes(&scene, &["\"disp\" is ignored (lib.mtl:2)", "beside the model (lib.mtl:3)"]);
 }

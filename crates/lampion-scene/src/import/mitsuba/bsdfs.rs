@@ -101,7 +101,9 @@ impl<'a> Importer<'a> {
                     self.assembly.combine([&surface.opacity, &mask], &bsdf.line, |[own, mask]| own * mask);
             }
             ("normalmap", []) => {
-                bsdf.skip(&["flip_invalid_normals", "use_shadowing_function"]);
+                if bsdf.flag("flip_invalid_normals", true)? | bsdf.flag("use_shadowing_function", true)? {
+                    self.assembly.notes.add("Normal maps lack Mitsuba's flipping and extra shadowing", &bsdf.line);
+                }
                 let image = self.paint(bsdf, "normalmap", Role::Reflectance, 0.5)?;
                 surface.normals = Some(NormalMap { image, scale: 1.0, may_be_heights: false });
             }

@@ -28,6 +28,9 @@ pub fn import(path: &Path) -> Checked<Scene> {
     let budget = &assembly.budget;
     let meshes = reader::read(path, budget, |statement, line, parts| outline.follow(statement, line, parts, budget))?;
     assembly.notes = outline.notes;
+    if meshes.is_empty() {
+        assembly.notes.add("The file has no faces, and points are left out", Line::first_of(path).file);
+    }
     let mut library = Library::default();
     for (names, line) in &outline.libraries {
         library.add_files(names, paths::folder_of(path), line, &mut assembly)?;
