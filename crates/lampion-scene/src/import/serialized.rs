@@ -19,6 +19,8 @@ const HAS_UVS: u32 = 0x0002;
 const HAS_COLORS: u32 = 0x0008;
 const DOUBLE_PRECISION: u32 = 0x2000;
 const LONGEST_NAME: u64 = 1 << 16;
+const BLOCK_BYTES: usize = 1 << 21;
+const PAGE_BYTES: usize = 4096;
 /// No deflate stream expands further.
 const MOST_EXPANSION: u64 = 1032;
 
@@ -83,11 +85,16 @@ struct Stream<'a, R> {
     budget: &'a Budget,
 }
 
-impl<R: Read> Stream<'_, R> {
+impl<R: Read + Send> Stream<'_, R> {
     fn values<T: Pod>(&mut self, count: u64) -> Checked<Vec<T>> {
         ensure!(count <= self.most_bytes / size_of::<T>() as u64, "{count} values cannot fit in the file");
         let mut values = self.budget.zeros(count)?;
-        self.reader.read_exact(bytemuck::cast_slice_mut(&mut values)).within("decompressing it")?;
+        let mut blocks = bytemuck::cast_slice_mut(&mut values).chunks_mut(BLOCK_BYTES).peekable();
+        while let Some(block) = blocks.next() {
+            // Inflating is serial, so another thread takes the page faults of the next block meanwhile.
+            let touch = || blocks.peek_mut().map(|next| next.iter_mut().step_by(PAGE_BYTES).for_each(|byte| *byte = 1));
+            rayon::join(|| self.reader.read_exact(block), touch).0.within("decompressing it")?;
+        }
         Ok(values)
     }
 }
