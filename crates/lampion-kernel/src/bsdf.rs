@@ -19,6 +19,8 @@ pub const DELTA_DENSITY: f32 = HUGE;
 pub struct Bsdf {
     /// The unit direction towards the viewer. Below the horizon, only the diffuse lobe reflects.
     pub outgoing: Vec3,
+    /// The normal of the diffuse lobe. It is +z unless the frame was bent for the specular lobe's sake.
+    pub diffuse_normal: Vec3,
     /// The diffuse albedo, before Fresnel takes its share.
     pub diffuse: Rgb,
     /// Specular reflectance at normal incidence.
@@ -61,6 +63,7 @@ impl Bsdf {
         let coat = dielectric * reflection.specular;
         let mut bsdf = Self {
             outgoing,
+            diffuse_normal: vec3(0.0, 0.0, 1.0),
             diffuse: reflection.base_color * dielectric,
             f0: reflection.base_color.mul_add(reflection.metallic, Rgb::splat(DIELECTRIC_F0 * coat)),
             f90: coat + reflection.metallic,
@@ -103,7 +106,8 @@ impl Bsdf {
             let sum = self.outgoing + incoming;
             let length = max(sum.length(), 1.0e-18);
             let schlick = schlick_weight(0.5 * length);
-            result.value = result.value * (1.0 - self.specular * lerp(DIELECTRIC_F0, 1.0, schlick));
+            let diffuse = self.diffuse * (max(incoming.dot(self.diffuse_normal), 0.0) * INV_PI);
+            result.value = diffuse * (1.0 - self.specular * lerp(DIELECTRIC_F0, 1.0, schlick));
             if self.is_glossy() {
                 let distribution = self.ggx.distribution(sum * (1.0 / length));
                 let lobe = distribution * self.ggx.visibility(self.outgoing.z, incoming.z) * incoming.z;

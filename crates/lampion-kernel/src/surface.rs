@@ -4,8 +4,8 @@ use crate::attributes::Interpolator;
 use crate::bsdf::Bsdf;
 use crate::builtin::min;
 use crate::geometry::{HAS_NORMALS, HAS_TANGENTS, Hit, Quad, Triangle, clearance};
-use crate::material::{MATERIAL_MAPPED, Reflection};
-use crate::math::TINY;
+use crate::material::{MATERIAL_LAYERED, MATERIAL_MAPPED, Reflection};
+use crate::math::{TINY, safe_sqrt, square};
 use crate::scene::{NONE, Scene};
 use crate::texture::texture_value;
 use crate::vector::{Frame, Vec3};
@@ -79,20 +79,65 @@ impl Surface {
         let quad = scene.quads.at(hit.triangle >> 1_u32);
         let point = SurfacePoint::new(scene, quad, hit);
         let mut reflection = scene.materials.at(quad.material).reflection;
-        let mut normal = point.normal;
-        if scene.features.attributes != 0 && (quad.corners != NONE || reflection.flags & MATERIAL_MAPPED != 0) {
-            normal = apply_attributes(scene, quad, hit, point.normal, &mut reflection);
-        }
         let side = if direction.dot(point.normal) > 0.0 { -1.0_f32 } else { 1.0 };
         let geometric_normal = point.normal * side;
-        let frame = Frame::around(normal * side);
+        let mut normal = geometric_normal;
+        let mut diffuse_normal = geometric_normal;
+        let mut bent = false;
+        if scene.features.attributes != 0 && (quad.corners != NONE || reflection.flags & MATERIAL_MAPPED != 0) {
+            diffuse_normal = apply_attributes(scene, quad, hit, point.normal, &mut reflection) * side;
+            normal = diffuse_normal;
+            // Layers bend their own frames.
+            bent = reflection.flags & MATERIAL_LAYERED == 0
+                && reflection.metallic + reflection.specular > 0.0
+                && mirrors_inwards(normal, -direction, geometric_normal);
+            if bent {
+                normal = bent_normal(normal, -direction, geometric_normal);
+            }
+        }
+        let frame = Frame::around(normal);
+        let mut bsdf = Bsdf::new(reflection, frame.to_local(-direction));
+        if bent {
+            bsdf.diffuse_normal = frame.to_local(diffuse_normal);
+        }
         Self {
             origin: geometric_normal.mul_add(clearance(point.normal, point.magnitude), point.position),
             geometric_normal,
             frame,
-            bsdf: Bsdf::new(reflection, frame.to_local(-direction)),
+            bsdf,
         }
     }
+}
+
+/// The least cosine at which a mirror ray should leave a triangle that is seen with this one.
+#[inline]
+fn least_departure(view_cosine: f32) -> f32 {
+    min(0.9 * view_cosine, 0.01)
+}
+
+/// Whether the shading `normal` faces away from `outgoing`, or mirrors it into the triangle, which would look black.
+#[inline]
+pub fn mirrors_inwards(normal: Vec3, outgoing: Vec3, geometric_normal: Vec3) -> bool {
+    let facing = normal.dot(outgoing);
+    let height = outgoing.dot(geometric_normal);
+    facing <= 0.0 || (2.0 * facing).mul_add(normal.dot(geometric_normal), -height) < least_departure(height)
+}
+
+/// A `normal` that [`mirrors_inwards`], turned towards the triangle's until the mirror ray just leaves.
+///
+/// It lies between the two, so its hemisphere holds every direction that is above both.
+#[cold]
+pub fn bent_normal(normal: Vec3, outgoing: Vec3, geometric_normal: Vec3) -> Vec3 {
+    let across = unit_or(geometric_normal.mul_add(-normal.dot(geometric_normal), normal), Vec3::ZERO);
+    let x = outgoing.dot(across);
+    let z = outgoing.dot(geometric_normal);
+    // At a tilt of θ, the mirror ray's cosine is x sin 2θ + z cos 2θ. Solve for 2θ, and halve it.
+    let least = least_departure(z);
+    let length_squared = square(x) + square(z);
+    let level = safe_sqrt(length_squared - square(least));
+    let sine = x * least + z * level;
+    let cosine = z * least - x * level;
+    unit_or(across.mul_add(sine, geometric_normal * (length_squared + cosine)), geometric_normal)
 }
 
 /// Applies vertex colours and textures to `reflection`, and returns the shading normal of the front.

@@ -24,6 +24,8 @@ pub struct Encounter {
     pub geometric_normal: Vec3,
     /// The frame of all but the clearcoat. Anisotropy stretches along its tangent.
     pub frame: Frame,
+    /// What was added to that frame's normal to keep mirror rays out of the triangle. The diffuse base ignores it.
+    pub bend: Vec3,
     /// The clearcoat's frame.
     pub coat_frame: Frame,
     /// Whether the viewer is behind the triangle.
@@ -176,9 +178,10 @@ impl LayeredBsdf {
             let entering =
                 if self.finish.is_plastic() { self.finish.entering_share(incoming.z) } else { split.entering };
             let lambert = incoming.z * INV_PI;
+            let diffuse = entering * max(incoming.z - direction.dot(self.encounter.bend), 0.0) * INV_PI;
             let gloss = facet_reflection(self.facets(), outgoing, incoming);
             result = BsdfValue {
-                value: self.diffuse.mul_add(entering * lambert, split.reflected * gloss.value) * self.base_share,
+                value: self.diffuse.mul_add(diffuse, split.reflected * gloss.value) * self.base_share,
                 density: self.chances.diffuse * lambert
                     + self.chances.facets * self.reflection_chance(split) * gloss.density,
             };

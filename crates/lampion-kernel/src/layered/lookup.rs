@@ -1,14 +1,16 @@
 //! The layered BSDF at a hit: its textures and its frames.
 
 use crate::attributes::Interpolator;
-use crate::builtin::{max, min};
+use crate::builtin::min;
 use crate::geometry::{Attribute, Hit, Quad, clearance};
-use crate::layered::{Encounter, FACTOR_MAPS, Finish, LayerMaps, LayeredBsdf, mirror_about};
+use crate::layered::{Encounter, FACTOR_MAPS, Finish, LayerMaps, LayeredBsdf};
 use crate::material::{MATERIAL_ABSORBS, MATERIAL_LAYERED, MATERIAL_LAYERS_MAPPED};
 use crate::math::lerp;
 use crate::path::Vertex;
 use crate::scene::{NONE, Scene};
-use crate::surface::{SurfacePoint, mapped_normal, smooth_normal, tangent_frame, textured_reflection, unit_or};
+use crate::surface::{
+    SurfacePoint, bent_normal, mapped_normal, mirrors_inwards, smooth_normal, tangent_frame, textured_reflection,
+};
 use crate::texture::texture_value;
 use crate::vector::{Frame, Vec3, vec2};
 
@@ -66,11 +68,13 @@ fn look_up_layers(scene: &Scene, hit: Hit, direction: Vec3, shading: Frame, bsdf
 
     let outgoing = shading.to_local(-direction);
     let geometric_normal = shading.to_local(front * side);
-    let normal = reflecting_normal(shading.to_local(shading.normal), outgoing, geometric_normal);
+    let unbent = shading.to_local(shading.normal);
+    let normal = reflecting_normal(unbent, outgoing, geometric_normal);
     let encounter = Encounter {
         outgoing,
         geometric_normal,
         frame: frame_along(normal, shading.to_local(grain)),
+        bend: normal - unbent,
         coat_frame: Frame::around(reflecting_normal(shading.to_local(coat_normal * side), outgoing, geometric_normal)),
         from_behind,
     };
@@ -138,15 +142,11 @@ fn frame_along(normal: Vec3, grain: Vec3) -> Frame {
     Frame { tangent: bitangent.cross(normal), bitangent, normal }
 }
 
-/// The shading `normal`, bent as far as it takes for a mirror ray to leave the triangle (Keller et al. 2017, "The Iray
-/// Light Transport Simulation and Rendering System", A.3). Without this, glass has black rims.
+/// The shading `normal`, bent if it must be. Without this, glass has black rims.
 fn reflecting_normal(normal: Vec3, outgoing: Vec3, geometric_normal: Vec3) -> Vec3 {
-    let mirrored = mirror_about(outgoing, normal);
-    let height = mirrored.dot(geometric_normal);
-    let least = min(0.9 * outgoing.dot(geometric_normal), 0.01);
-    if height >= least && normal.dot(outgoing) > 0.0 {
-        return normal;
+    let mut reflecting = normal;
+    if mirrors_inwards(normal, outgoing, geometric_normal) {
+        reflecting = bent_normal(normal, outgoing, geometric_normal);
     }
-    let level = unit_or(geometric_normal.mul_add(-height, mirrored), geometric_normal);
-    unit_or(outgoing + geometric_normal.mul_add(max(least, 0.0), level).normalize(), geometric_normal)
+    reflecting
 }

@@ -70,7 +70,8 @@ fn rough_finishes() -> Vec<(&'static str, Finish)> {
 
 fn view(cosine: f32, from_behind: bool) -> Encounter {
     let outgoing = (vec3(0.8, 0.6, 0.0) * (1.0 - cosine * cosine).sqrt()) + UP * cosine;
-    Encounter { outgoing, geometric_normal: UP, frame: Frame::around(UP), coat_frame: Frame::around(UP), from_behind }
+    let frame = Frame::around(UP);
+    Encounter { outgoing, geometric_normal: UP, frame, bend: Vec3::ZERO, coat_frame: frame, from_behind }
 }
 
 /// Each rough finish from several angles, with a tilted clearcoat, and each solid from inside too.

@@ -63,6 +63,33 @@ fn white_objects_vanish_in_a_furnace() {
 }
 
 #[test]
+fn bumpy_mirrors_vanish_in_a_furnace() {
+    // Tilts of up to 80°, many of which would mirror the view into the floor.
+    let bumps = Image::from_fn(4, 4, |column, row| [85 * column as u8, 85 * row as u8, 160, 255]);
+    let mirror = Material::metal(Vec3::ONE, 0.0);
+    for material in [mirror.clone(), clearcoated(mirror, 0.0)] {
+        let mut scene = Scene { environment: RADIANCE, ..floor(material) };
+        let mut texture = Texture::new(scene.add_image(bumps.clone()));
+        texture.transform.matrix2 *= 30.0;
+        scene.materials[0].normal_texture = Some(texture);
+        assert_mean(&scene, small(16, 64, 1), RADIANCE, 0.01);
+    }
+}
+
+#[test]
+fn the_diffuse_lobe_keeps_a_normal_that_is_bent_for_reflections() {
+    let (normal, towards_sun) = (Vec3::new(0.8, 0.0, 0.6), Vec3::new(0.96, 0.0, 0.28));
+    for ior in [1.5, 1.4] {
+        let mut scene = head_on();
+        add_wall(&mut scene, Material { specular: 1.0e-4, ior, ..Material::dielectric(ALBEDO, 0.5) }, 0.0);
+        scene.meshes[0].normals = vec![normal; 4];
+        scene.lights.push(Light { kind: LightKind::Sun { direction: -towards_sun }, intensity: RADIANCE });
+        let expected = ALBEDO * RADIANCE * normal.dot(towards_sun) / std::f32::consts::PI;
+        assert_mean(&scene, small(4, 4, 1), expected, 0.001);
+    }
+}
+
+#[test]
 fn a_slab_absorbs_by_beers_law_between_its_reflections() {
     let color = Vec3::new(0.9, 0.5, 0.2);
     let mut scene = head_on();
