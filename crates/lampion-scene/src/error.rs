@@ -23,6 +23,9 @@ pub enum SceneError {
     /// The scene breaks a rule of the model.
     #[error("invalid scene: {0}")]
     Invalid(String),
+    /// The system refuses the memory that rendering the scene needs.
+    #[error("there is not enough memory for the scene: {0}")]
+    TooLarge(String),
 }
 
 fn builtin_names() -> String {

@@ -32,6 +32,29 @@ fn a_pbrt_picture_has_x_to_the_right_from_any_eye() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn scenes_beyond_a_memory_cap_are_refused() {
+    use crate::sandbox::{QUICK, assert_mentions};
+
+    let sandbox = Sandbox::new();
+    let lamp = r#"ObjectBegin "o" AreaLightSource "diffuse" Shape "loopsubdiv" "integer levels" 6
+        "point3 P" [0 0 0 1 0 0 0 1 0] "integer indices" [0 1 2] ObjectEnd "#;
+    let copies = r#"Translate 2 0 0 ObjectInstance "o" "#.repeat(8000);
+    sandbox.write("lamps.pbrt", format!("WorldBegin {lamp}{copies}"));
+    // Squashed instances are copied.
+    sandbox.write("squashed.pbrt", format!("WorldBegin {lamp} Scale 1 1 1e-6 {copies}"));
+    for (scene, cause) in [("lamps.pbrt", "emissive triangles"), ("squashed.pbrt", "stored triangles")] {
+        let line =
+            format!("ulimit -v 2097152 && RAYON_NUM_THREADS=2 \"$0\" render {scene} -o a.exr {QUICK} --threads 2");
+        let mut shell = std::process::Command::new("sh");
+        let output =
+            shell.args(["-c", &line, env!("CARGO_BIN_EXE_lampion")]).current_dir(sandbox.path("")).output().unwrap();
+        assert_mentions(&String::from_utf8_lossy(&output.stderr), &["not enough memory", "32768000", cause]);
+        assert_eq!(output.status.code(), Some(1));
+    }
+}
+
+#[test]
 fn the_cornell_box_is_as_bright_as_tungstens() {
     let Some(folder) = public_scenes().map(|folder| folder.join("bitterli-mitsuba/cornell-box")) else { return };
     let sandbox = Sandbox::new();

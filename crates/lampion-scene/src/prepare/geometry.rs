@@ -12,7 +12,7 @@ use lampion_kernel::material::{MATERIAL_EMITS, MATERIAL_TWO_SIDED};
 use lampion_kernel::scene::NONE;
 
 use super::materials::{ANY_ALPHA, Materials, bits};
-use super::{to_kernel, within_limit};
+use super::{to_kernel, within_limit, within_memory};
 use crate::{Mesh, Scene, SceneError};
 
 /// The most triangles that may be stored, shared ones counted once.
@@ -21,6 +21,10 @@ const MAX_TRIANGLES: u64 = 1 << 28;
 const MAX_COORDINATE: f32 = 5.0e8;
 /// The most emissive triangles, counting each instance.
 const MAX_EMITTERS: u64 = 1 << 25;
+/// The peak of memory while the BVH is built, for triangles that pair into quads. Others take twice as much.
+const BYTES_PER_TRIANGLE: u64 = 128;
+/// The peak of memory while the light tree is built.
+const BYTES_PER_EMITTER: u64 = 256;
 
 /// A run of quads with a BVH of its own.
 #[derive(Clone, Debug, Default)]
@@ -73,9 +77,11 @@ impl Geometry {
         }
         let copies = flattened.iter().map(|(mesh, places)| (mesh.triangles.len() * places.len()) as u64);
         let stored = copies.chain(shared.iter().map(|(mesh, _)| mesh.triangles.len() as u64)).sum();
+        let stored = within_limit(stored, MAX_TRIANGLES, "stored triangles")?;
+        within_memory(stored, BYTES_PER_TRIANGLE, "stored triangles")?;
 
         let mut geometry = Self::default();
-        geometry.quads.reserve(within_limit(stored, MAX_TRIANGLES, "stored triangles")? as usize + 1);
+        geometry.quads.reserve(stored as usize + 1);
         geometry.quads.push(Quad::default());
         geometry.add_instance(Affine3A::IDENTITY, 0);
         for (mesh, places) in shared {
@@ -103,6 +109,7 @@ impl Geometry {
             let count = u64::from(geometry.emitter_count) + u64::from(geometry.parts[part].emitter_count);
             geometry.emitter_count = within_limit(count, MAX_EMITTERS, "or more emissive triangles")?;
         }
+        within_memory(geometry.emitter_count, BYTES_PER_EMITTER, "emissive triangles")?;
         Ok(geometry)
     }
 

@@ -143,6 +143,15 @@ fn within_limit(count: u64, limit: u64, what: &str) -> Result<u32, SceneError> {
     Ok(count as u32)
 }
 
+/// Refuses a scene whose preparation would run out of memory, which aborts the process. No page is touched.
+fn within_memory(count: u32, bytes_each: u64, what: &str) -> Result<(), SceneError> {
+    let bytes = u64::from(count) * bytes_each;
+    let mut trial = Vec::<u8>::new();
+    let reserved = trial.try_reserve_exact(bytes.try_into().unwrap_or(usize::MAX));
+    std::hint::black_box(trial);
+    reserved.map_err(|_| SceneError::TooLarge(format!("its {count} {what} need about {} MiB", bytes >> 20)))
+}
+
 /// Moves the items that pass `test` to the front, without branching on it, and returns their number.
 fn partition<T>(items: &mut [T], test: impl Fn(&T) -> bool) -> usize {
     let mut passed = 0;
