@@ -51,7 +51,7 @@ impl LoadOptions {
     fn check(&self, path: &Path) -> Checked {
         ensure!(self.time.is_none_or(f32::is_finite), "the time must be finite");
         let is_gltf = paths::has_extension(path, &["gltf", "glb"]);
-        let is_mitsuba = paths::has_extension(path, &["xml"]);
+        let is_mitsuba = paths::has_extension(&paths::without_gz(path), &["xml"]);
         ensure!(is_mitsuba || self.definitions.is_empty(), "only Mitsuba files have parameters for -D to set");
         for (kind, wanted) in [("scene", &self.scene), ("variant", &self.variant), ("animation", &self.animation)] {
             ensure!(is_gltf || wanted.is_none(), "only glTF files offer a choice of {kind}");
@@ -94,8 +94,7 @@ fn load_file(path: &Path, options: &LoadOptions) -> Checked<Scene> {
 }
 
 fn import_other_format(path: &Path, options: &LoadOptions) -> Checked<Scene> {
-    let uncompressed = if paths::has_extension(path, &["gz"]) { &path.with_extension("") } else { path };
-    let mut scene = match uncompressed.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+    let mut scene = match paths::without_gz(path).extension().unwrap_or_default().to_ascii_lowercase().to_str() {
         Some("obj") => obj::import(path)?,
         Some("ply") => ply::import(path)?,
         Some("pbrt") => pbrt::import(path)?,

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use super::paths;
 use super::source::Source;
 use crate::error::Checked;
 
@@ -19,7 +20,7 @@ pub struct Line {
 
 impl Line {
     pub fn first_of(path: &Path) -> Self {
-        Self { file: path.file_name().unwrap_or_default().to_string_lossy().into(), number: 1 }
+        Self { file: paths::name_of(path).into(), number: 1 }
     }
 
     pub fn at(&self, number: usize) -> Self {

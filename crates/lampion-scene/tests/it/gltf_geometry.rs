@@ -24,6 +24,10 @@ fn every_container_and_spelling_gives_the_same_scene() {
         ("scene.gltf", file.to_gltf("data/caf%C3%A9%201.bin").into_bytes()),
         ("scene.gltf", file.to_gltf("data/café 1.bin").into_bytes()),
         ("scene.gltf", file.to_gltf(".\\data\\café 1.bin").into_bytes()),
+        ("scene.gltf", file.to_gltf("Data/CAFÉ 1.BIN").into_bytes()),
+        ("scene.gltf", file.to_gltf("data/cafe\u{301} 1.bin").into_bytes()),
+        ("scene.gltf", file.to_gltf("data/caf%E9%201.bin").into_bytes()),
+        ("scene.gltf", file.to_gltf("data/café 1.bin").replace(": 0", ": 0.0").replace("5126", "5.126e3").into_bytes()),
         ("models/scene.gltf", file.to_gltf("../data/café 1.bin").into_bytes()),
     ] {
         let scene = load_files(&[(name, &contents), ("data/café 1.bin", &file.buffer)], &Default::default());

@@ -37,6 +37,7 @@ fn invalid_documents_are_refused() {
         ("scene", json!(4), "scene 4 does not exist"),
         ("nodes/0/children", json!([0]), "node 0 is its own ancestor"),
         ("nodes/0/mesh", json!(1), "mesh 1 does not exist"),
+        ("nodes/0/mesh", json!(0.5), "nodes[0].mesh"),
         ("nodes/0/mesh", json!(-1), "nodes[0].mesh"),
         ("nodes/0/rotation", json!([0, 0, 0, 0]), "is not a rotation"),
         ("nodes/0/scale", json!([1e39, 1, 1]), "not finite"),

@@ -50,7 +50,10 @@ fn definitions_override_defaults_also_in_included_files() {
     );
     let load = |definitions: &[(&str, &str)]| {
         let definitions = definitions.iter().map(|&(key, value)| (key.into(), value.into())).collect();
-        load_files(&[("a.xml", &main), ("sub/b é.XML", &included)], &LoadOptions { definitions, ..Default::default() })
+        load_files(
+            &[("a.xml.gz", &gzip(&main)), ("sub/b é.XML", &included)],
+            &LoadOptions { definitions, ..Default::default() },
+        )
     };
     let at = |x, y, z| LightKind::Point { position: Vec3::new(x, y, z), range: None };
     assert_eq!(load(&[]).unwrap().lights[0].kind, at(1.0, 5.0, 1.5));

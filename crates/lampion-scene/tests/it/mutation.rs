@@ -80,13 +80,14 @@ fn the_undamaged_file_loads() {
     assert_eq!(rich_file().load().triangle_count(), 8);
 }
 
+/// The same cases on every run.
+pub fn search() -> ProptestConfig {
+    let default = ProptestConfig::default();
+    ProptestConfig { cases: 4 * default.cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..default }
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 4 * ProptestConfig::default().cases,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(search())]
 
     #[test]
     fn changed_values_never_panic(changes in vec((any::<Index>(), awkward_value()), 1..4)) {

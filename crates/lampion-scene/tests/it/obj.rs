@@ -33,7 +33,7 @@ fn files_as_people_save_them_give_the_same_scene() {
     let load =
         |obj: &[u8], library: &[u8]| open(&[("A.OBJ", obj), ("lib.mtl", library), ("my maps/é b.png", &png(2, 2))]);
     let clean = load(QUAD.as_bytes(), library.as_bytes());
-    let changes: [fn(&str) -> Vec<u8>; 10] = [
+    let changes: [fn(&str) -> Vec<u8>; 11] = [
         |text| format!("\u{FEFF}{text}").into(),
         |text| format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
         |text| text.chars().map(|letter| letter as u8).collect(),
@@ -41,6 +41,7 @@ fn files_as_people_save_them_give_the_same_scene() {
         |text| text.replace('\n', "\r").into(),
         |text| text.replace(" 1", "\t1").replace("map_Kd ", "map_Kd\t").trim_end().into(),
         |text| text.replace("maps/", "maps\\").replace(".png", ".PNG").replace("lib.mtl", ".\\Lib.MTL").into(),
+        |text| text.replace("é b", "e\u{301} b").into(),
         |text| text.replace("1/1/1 2/2/1 3/2/1", "-4/-2/-1 -3/-1/-1 -2/2/-1").into(),
         |text| text.replace("v 1 1 0", "v +1. \\\n 1e0 .0 1 # weighted").into(),
         |text| format!("# C:\\models\\\n{text}").into(),
@@ -119,6 +120,15 @@ fn blenders_conventions_apply_to_its_files() {
 }
 
 #[test]
+fn only_blenders_lamps_shine_from_both_sides() {
+    for (header, expected) in [("# Blender 5.0.1 MTL File", true), ("# Other", false)] {
+        let library = format!("{header}\nnewmtl crème\nKe 1 2 3");
+        let scene = open(&[("a.obj", QUAD.as_bytes()), ("lib.mtl", library.as_bytes())]);
+        assert_eq!(scene.materials[0].double_sided, expected);
+    }
+}
+
+#[test]
 fn maps_are_packed_into_the_models_slots() {
     let (color, grey) = (strip(&[[10, 20, 30, 7], [40, 50, 60, 7]]), strip(&[[0, 0, 0, 255], [90, 90, 90, 255]]));
     let statements = "Kd 0.5\nmap_Kd -s 2 2 -clamp on c.png\nmap_d -s 2 2 g.png\nmap_Pr g.png\nKe 0 0 0\nmap_Ke c.png";
@@ -152,6 +162,16 @@ fn what_is_left_out_is_named_once() {
     assert_notes(&open(&[("a.obj", b"")]), &["no faces"]);
     let scene = with_material("disp d.png\nmap_Kd C:\\Users\\me\\c.png", &[("c.png", &png(1, 1))]);
     assert_notes(&scene, &["\"disp\" is ignored (lib.mtl:2)", "beside the model (lib.mtl:3)"]);
+}
+
+#[test]
+fn a_library_that_was_moved_or_renamed_is_found() {
+    let moved = QUAD.replace("lib.mtl", "C:\\Users\\me\\lib.mtl");
+    for (obj, library) in [(moved.as_str(), "lib.mtl"), (QUAD, "a.b.MTL")] {
+        let scene = open(&[("a.b.obj", obj.as_bytes()), (library, "newmtl crème\nKd 1 0 0".as_bytes())]);
+        assert_eq!(scene.materials[0].base_color.truncate(), Vec3::X);
+        assert_notes(&scene, &[&format!("is missing, so {library:?} is used (a.b.obj:1)")]);
+    }
 }
 
 #[test]

@@ -4,9 +4,9 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
 
 use crate::gltf_file::{load_files, png};
+use crate::mutation::search;
 use crate::text_files::*;
 use crate::{obj, ply};
 
@@ -101,12 +101,7 @@ fn runs(file: &[u8], inside: fn(&u8) -> bool) -> Vec<&[u8]> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 4 * ProptestConfig::default().cases,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(search())]
 
     #[test]
     fn changed_numbers_never_panic(target in select(&TARGETS), changes in vec((any::<Index>(), select(&AWKWARD_NUMBERS)), 1..4)) {

@@ -6,12 +6,14 @@ use std::path::{Component, Path, PathBuf};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 use percent_encoding::percent_decode_str;
+use serde_json::Value;
 
 use super::meshopt;
 use super::schema::{Document, SUPPORTED_EXTENSIONS};
 use crate::error::{Checked, Place, Within, ensure, item};
 use crate::import::budget::Budget;
 use crate::import::source::Source;
+use crate::import::{paths, text};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -75,11 +77,12 @@ impl GltfFile {
             let (_, base64) = data.split_once(";base64,").ok_or("its data URI is not in base64")?;
             return STANDARD_PAD_INDIFFERENT.decode(base64).map(Source::memory).within("its data URI");
         }
-        let relative = PathBuf::from(percent_decode_str(uri).decode_utf8().within(uri)?.replace('\\', "/"));
+        let relative = text::decode(&percent_decode_str(uri).collect::<Vec<_>>()).replace('\\', "/");
         let has_scheme = uri.split('/').next().is_some_and(|first| first.contains(':'));
-        let has_root = matches!(relative.components().next(), Some(Component::RootDir | Component::Prefix(_)));
+        let has_root =
+            matches!(Path::new(&relative).components().next(), Some(Component::RootDir | Component::Prefix(_)));
         ensure!(!has_scheme && !has_root, "{uri:?} is neither a relative path nor a data URI, so it is not fetched");
-        let path = self.folder.join(relative);
+        let path = paths::find(&[&self.folder], &relative)?.unwrap_or_else(|| self.folder.join(relative));
         self.budget.open(&path).within(path.display())
     }
 }
@@ -102,10 +105,32 @@ fn split_chunks(file: &Source) -> Checked<(Source, Option<Source>)> {
 }
 
 fn parse(json: &[u8]) -> Checked<Document> {
-    let mut reader = serde_json::Deserializer::from_slice(json.strip_prefix(BYTE_ORDER_MARK).unwrap_or(json));
-    let document = serde_path_to_error::deserialize(&mut reader).map_err(|error| error.to_string())?;
-    reader.end().map_err(|error| error.to_string())?;
-    Ok(document)
+    let json = json.strip_prefix(BYTE_ORDER_MARK).unwrap_or(json);
+    let mut reader = serde_json::Deserializer::from_slice(json);
+    let error = match serde_path_to_error::deserialize(&mut reader) {
+        Ok(document) => return reader.end().map(|()| document).map_err(|error| error.to_string()),
+        Err(error) => error.to_string(),
+    };
+    // glTF lets an integer be written as `3.0` or `3e0`. That is rare, so only such files pay for a second pass.
+    if !error.contains("invalid type: floating point") {
+        return Err(error);
+    }
+    let mut tree = serde_json::from_slice(json).map_err(|error| error.to_string())?;
+    make_integers(&mut tree);
+    serde_path_to_error::deserialize(tree).map_err(|error| error.to_string())
+}
+
+/// Turns whole numbers into integers.
+fn make_integers(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(make_integers),
+        Value::Object(fields) => fields.values_mut().for_each(make_integers),
+        _ => {
+            if let Some(number) = value.as_f64().filter(|&number| number as u64 as f64 == number) {
+                *value = (number as u64).into();
+            }
+        }
+    }
 }
 
 fn check_compatibility(document: &Document) -> Checked {

@@ -8,6 +8,7 @@ use super::material;
 use super::statements::first_statement;
 use crate::error::{Checked, Within};
 use crate::import::assembly::Assembly;
+use crate::import::notes::Notes;
 use crate::import::paths;
 use crate::import::text::{self, Line, Words};
 
@@ -30,16 +31,17 @@ pub struct Library {
 
 impl Library {
     /// Reads the files of an `mtllib` statement. Spaces only separate them after `.mtl`, since names have spaces too.
-    pub fn add_files(&mut self, names: &str, folder: &Path, line: &Line, assembly: &mut Assembly) -> Checked {
+    pub fn add_files(&mut self, names: &str, model: &Path, line: &Line, assembly: &mut Assembly) -> Checked {
         let lower_case = names.to_ascii_lowercase().replace('\t', " ");
         let ends = lower_case.match_indices(".mtl ").map(|(start, found)| start + found.len()).chain([names.len()]);
         let mut start = 0;
         for end in ends {
             let name = names[std::mem::replace(&mut start, end)..end].trim().trim_matches('"');
-            match paths::find(&[folder], name).within(line)?.filter(|_| !name.is_empty()) {
-                Some(path) if self.files.insert(path.clone()) => self.add_file(&path, folder, assembly).within(line)?,
-                Some(_) => {}
-                None => assembly.notes.add(format!("The material library {name:?} is missing"), line),
+            match locate(name, model, line, &mut assembly.notes).within(line)? {
+                Some(path) if self.files.insert(path.clone()) => {
+                    self.add_file(&path, paths::folder_of(model), assembly).within(line)?;
+                }
+                _ => {}
             }
         }
         Ok(())
@@ -84,4 +86,18 @@ impl Library {
         surface.material.name = name.into();
         assembly.material(&surface, &definition.line)
     }
+}
+
+/// Finds a library at its path, beside the model, or under the model's name, since the two are often renamed together.
+/// Many models name one that never existed, so its absence is only a note.
+fn locate(name: &str, model: &Path, line: &Line, notes: &mut Notes) -> Checked<Option<PathBuf>> {
+    let folders = [paths::folder_of(model)];
+    let substitute = match paths::find_moved(&folders, name)?.filter(|(path, _)| !path.is_dir() && !name.is_empty()) {
+        Some((path, false)) => return Ok(Some(path)),
+        Some((path, true)) => Some(path),
+        None => paths::find(&folders, &paths::name_of(&paths::without_gz(model).with_extension("mtl")))?,
+    };
+    let remedy = substitute.as_ref().map(|path| format!(", so {:?} is used", paths::name_of(path)));
+    notes.add(format!("The material library {name:?} is missing{}", remedy.unwrap_or_default()), line);
+    Ok(substitute)
 }

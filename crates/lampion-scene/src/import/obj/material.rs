@@ -46,6 +46,7 @@ impl Reader<'_> {
     fn surface(&mut self) -> Checked<Surface> {
         let mut surface = self.reflection()?;
         surface.emission = self.paint("ke", "map_ke", Reading::SRGB_COLOR)?.unwrap_or(0.0.into());
+        surface.material.double_sided = self.definition.is_from_blender;
         let (dissolve, transparency) = (self.paint("d", "map_d", Reading::OPACITY)?, self.number("tr")?);
         if surface.material.scattering != Scattering::Dielectric {
             surface.opacity = dissolve.unwrap_or((1.0 - transparency.unwrap_or(0.0)).into());
@@ -174,17 +175,13 @@ impl Reader<'_> {
         Ok(Some((image, options.bump_scale)))
     }
 
-    /// Exporters often write where a texture lay on the artist's computer, and ship it beside the model.
     fn find_texture(&mut self, name: &str, line: &Line) -> Checked<PathBuf> {
         let folders = self.definition.folders.each_ref().map(PathBuf::as_path);
-        let own_name = name.rsplit(['/', '\\']).next().unwrap_or(name);
-        if paths::find(&folders, name)?.is_none()
-            && let Some(beside) = paths::find(&folders, own_name)?
-        {
+        let (path, moved) = paths::find_moved(&folders, name)?.ok_or_else(|| paths::missing(name))?;
+        if moved {
             self.assembly.notes.add("Textures that are not at their path are taken from beside the model", line);
-            return Ok(beside);
         }
-        paths::resolve(&folders, name)
+        Ok(path)
     }
 }
 

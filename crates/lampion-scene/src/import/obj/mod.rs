@@ -16,7 +16,6 @@ use super::assembly::Assembly;
 use super::budget::Budget;
 use super::geometry::attributes::wind_along_normals;
 use super::notes::Notes;
-use super::paths;
 use super::text::Line;
 use crate::error::Checked;
 use crate::{Instance, Mesh, Scene};
@@ -33,7 +32,7 @@ pub fn import(path: &Path) -> Checked<Scene> {
     }
     let mut library = Library::default();
     for (names, line) in &outline.libraries {
-        library.add_files(names, paths::folder_of(path), line, &mut assembly)?;
+        library.add_files(names, path, line, &mut assembly)?;
     }
     let mut materials = HashMap::new();
     for (mut mesh, (names, line)) in
