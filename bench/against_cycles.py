@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from peers import read_exr
+from peers import Job, match_cycles, read_exr
 
 WIDTH, HEIGHT, DEPTH, TILE = 120, 80, 12, 20
 FOV = 0.6
@@ -54,31 +54,63 @@ def build(lights: list[str]) -> None:
     bpy.context.scene.camera = bpy.context.object
 
 
-def render_with_cycles(out: Path, spp: int) -> None:
-    render, cycles = bpy.context.scene.render, bpy.context.scene.cycles
-    render.engine, render.filepath = "CYCLES", str(out)
-    render.resolution_x, render.resolution_y = WIDTH, HEIGHT
-    render.image_settings.file_format, render.image_settings.color_depth = "OPEN_EXR", "32"
-    cycles.samples, cycles.use_adaptive_sampling, cycles.use_denoising = spp, False, False
-    cycles.sample_clamp_indirect = cycles.blur_glossy = 0
-    cycles.pixel_filter_type, cycles.filter_width = "BOX", 1
-    cycles.max_bounces = cycles.diffuse_bounces = cycles.glossy_bounces = cycles.transmission_bounces = DEPTH - 1
+def nodes(kind: str) -> list[Any]:
+    return [node for material in bpy.data.materials for node in material.node_tree.nodes if node.type == kind]
+
+
+def follow_gltf() -> None:
+    """Undo the ways in which Blender's import departs from glTF's material, where Cycles has a setting for it."""
+    for node in nodes("BSDF_PRINCIPLED"):
+        node.distribution = "GGX"
+        color, transmission = node.inputs["Base Color"], node.inputs["Transmission Weight"]
+        if transmission.default_value == 1 and not transmission.is_linked:
+            # Cycles tints each crossing by the colour's square root.
+            color.default_value = np.square(color.default_value)
+    for node in nodes("VOLUME_ABSORPTION"):
+        # Cycles absorbs density × (1 - colour), and glTF density × -log(colour).
+        color, density = node.inputs["Color"], node.inputs["Density"]
+        absorption = -np.log(np.maximum(color.default_value[:3], 1e-6))
+        scale = max(absorption.max(), 1)
+        color.default_value, density.default_value = (*(1 - absorption / scale), 1), density.default_value * scale
+
+
+def render_with_cycles(out: Path, spp: int, seed: int) -> np.ndarray:
+    scene = bpy.context.scene
+    scene.render.filepath, scene.cycles.samples, scene.cycles.seed = str(out), spp, seed
+    scene.update_tag()
     bpy.ops.render.render(write_still=True)
+    return read_exr(out)
+
+
+def tiles(picture: np.ndarray) -> np.ndarray:
+    return picture.reshape(HEIGHT // TILE, TILE, -1, TILE).mean(axis=(1, 3))
 
 
 def compare(scene: Path, flags: list[str], args: argparse.Namespace) -> str:
-    """A table row for Blender's open scene and Lampion's view of the file."""
-    theirs, ours = (args.folder.resolve() / f"{scene.stem}-{renderer}.exr" for renderer in ("cycles", "lampion"))
-    render_with_cycles(theirs, args.spp)
+    """A table row for Blender's open scene and Lampion's view of the file, each rendered with two seeds."""
+    match_cycles(bpy.context.scene, Job(scene, DEPTH, WIDTH, HEIGHT))
     flags = [*flags, f"--size={WIDTH}x{HEIGHT}", f"--depth={DEPTH}", f"--spp={args.spp}"]
-    subprocess.run([args.lampion, "render", str(scene), "-o", str(ours), *flags], check=True)
-    a, b = (read_exr(path).reshape(HEIGHT // TILE, TILE, -1, TILE, 3).mean(axis=(1, 3, 4)) for path in (ours, theirs))
-    return f"| {scene.stem} | {a.mean() / b.mean():.3f} | {np.abs(a - b).max() / b.mean():.1%} |"
+    ours, theirs = [], []
+    for seed in (1, 2):
+        stem = args.folder.resolve() / f"{scene.stem}-{seed}"
+        out = Path(f"{stem}-lampion.exr")
+        subprocess.run([args.lampion, "render", str(scene), "-o", str(out), f"--seed={seed}", *flags], check=True)
+        ours.append(read_exr(out).mean(axis=2))
+        theirs.append(render_with_cycles(Path(f"{stem}-cycles.exr"), args.spp, seed).mean(axis=2))
+    mean = np.mean(theirs)
+    difference = tiles(np.mean(ours, axis=0) - np.mean(theirs, axis=0)) / mean
+    # Half of two seeds' difference has the variance of their average, and pixels are independent.
+    noise = np.sqrt(sum(tiles(((a - b) / 2) ** 2) for a, b in (ours, theirs))) / (TILE * mean)
+    worst = np.abs(difference).argmax()
+    return f"| {scene.stem} | {np.mean(ours) / mean:.3f} | {difference.flat[worst]:+.1%} ± {noise.flat[worst]:.1%} |"
 
 
 def compare_export(lights: list[str], args: argparse.Namespace) -> str:
     scene = args.folder / f"{'+'.join(lights)}.glb"
     build(lights)
+    if args.matte:
+        for node in nodes("BSDF_PRINCIPLED"):
+            node.inputs["Specular IOR Level"].default_value = 0
     # The exporter takes the field of view from the shape of the picture.
     bpy.context.scene.render.resolution_x, bpy.context.scene.render.resolution_y = WIDTH, HEIGHT
     bpy.ops.export_scene.gltf(filepath=str(scene), export_lights=True, export_cameras=True, export_apply=True)
@@ -93,6 +125,8 @@ def compare_model(model: Path, args: argparse.Namespace) -> str:
     eye = target + (0, 0, (depth + max(height, width * HEIGHT / WIDTH) / np.tan(FOV / 2)) / 2)
     bpy.ops.wm.read_factory_settings(use_empty=True)
     bpy.ops.import_scene.gltf(filepath=str(model), export_import_convert_lighting_mode="COMPAT")
+    if not args.as_imported:
+        follow_gltf()
     bpy.ops.object.camera_add(location=(eye[0], -eye[2], eye[1]), rotation=(np.pi / 2, 0, 0))
     scene, lens = bpy.context.scene, bpy.context.object.data
     scene.camera, scene.world = bpy.context.object, bpy.data.worlds.new("sky")
@@ -107,9 +141,11 @@ if __name__ == "__main__":
     parser.add_argument("lampion", help="the program")
     parser.add_argument("folder", type=Path, help="where the scenes and pictures go")
     parser.add_argument("models", type=Path, nargs="*")
-    parser.add_argument("--spp", type=int, default=64)
+    parser.add_argument("--spp", type=int, default=32, help="for each of two seeds")
+    parser.add_argument("--as-imported", action="store_true", help="leave materials as Blender imports them")
+    parser.add_argument("--matte", action="store_true", help="give the room no specular layer")
     args = parser.parse_intermixed_args()
     args.folder.mkdir(parents=True, exist_ok=True)
     rows = [compare_model(model, args) for model in args.models]
     rows = rows or [compare_export(lights, args) for lights in [*([light] for light in LIGHTS), list(LIGHTS)]]
-    print("| Scene | Mean ratio | Worst tile's difference, over the mean |", "|---|---|---|", *rows, sep="\n")
+    print("| Scene | Mean ratio | Worst tile's difference over the mean, ± noise |", "|---|---|---|", *rows, sep="\n")

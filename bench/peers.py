@@ -59,6 +59,21 @@ def write_exr(path: Path, image: np.ndarray) -> None:
     OpenEXR.File({"type": OpenEXR.scanlineimage}, {"RGB": np.ascontiguousarray(image, np.float32)}).write(str(path))
 
 
+def match_cycles(scene: Any, job: Job) -> None:
+    """Make a Blender scene estimate the job's integral, with nothing that clamps, blurs or denoises."""
+    render, cycles = scene.render, scene.cycles
+    render.engine, render.use_persistent_data = "CYCLES", True
+    render.resolution_x, render.resolution_y, render.resolution_percentage = job.width, job.height, 100
+    render.use_compositing = render.use_sequencer = False
+    render.image_settings.file_format, render.image_settings.color_depth = "OPEN_EXR", "32"
+    cycles.use_adaptive_sampling = cycles.use_denoising = False
+    cycles.sample_clamp_direct = cycles.sample_clamp_indirect = 0
+    cycles.blur_glossy = cycles.light_sampling_threshold = 0
+    cycles.pixel_filter_type, cycles.filter_width = "BOX", 1
+    cycles.max_bounces = cycles.diffuse_bounces = cycles.glossy_bounces = job.depth - 1
+    cycles.transmission_bounces = job.depth - 1
+
+
 class Cycles:
     """Blender's Cycles on the CPU, through Blender's own glTF importer. One per process."""
 
@@ -85,17 +100,8 @@ class Cycles:
                 bpy.ops.object.join()
             for material in bpy.data.materials:
                 material.cycles.emission_sampling = "FRONT"
-        render, cycles = scene.render, scene.cycles
-        render.engine, render.use_persistent_data = "CYCLES", True
-        render.resolution_x, render.resolution_y, render.resolution_percentage = job.width, job.height, 100
-        render.use_compositing = render.use_sequencer = False
-        render.image_settings.file_format, render.image_settings.color_depth = "OPEN_EXR", "32"
-        cycles.use_light_tree = tree
-        cycles.use_adaptive_sampling = cycles.use_denoising = False
-        cycles.sample_clamp_direct = cycles.sample_clamp_indirect = 0
-        cycles.blur_glossy = cycles.light_sampling_threshold = 0
-        cycles.pixel_filter_type, cycles.filter_width = "BOX", 1
-        cycles.max_bounces = cycles.diffuse_bounces = cycles.glossy_bounces = job.depth - 1
+        match_cycles(scene, job)
+        scene.cycles.use_light_tree = tree
 
     def decode_before_filtering(self, image: Any) -> None:
         """Swap in linear floats. Cycles interpolates 8-bit texels while they are still sRGB, which glTF forbids."""
