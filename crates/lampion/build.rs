@@ -22,6 +22,9 @@ const ROOTS: &[&str] = &[
     "Lesson::after_test",
     "Wave::sample_count",
     "Wave::deposits_per_sample",
+    "Wave::plane_size",
+    "Features::extra_sums",
+    "guide_target",
     "NONE",
     "Ray",
 ];

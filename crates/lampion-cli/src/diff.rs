@@ -15,7 +15,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, allow_negative_numbers = true)]
 pub struct Arguments {
-    /// The .exr or .png file to measure
+    /// The .exr, .luhdr or .png file to measure
     picture: PathBuf,
     /// The file that stands for the truth
     reference: PathBuf,

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use lampion::scene::glam::Vec3;
 use lampion::scene::{Camera, Projection, Scene};
+use lampion::{Capture, Format};
 use serde_json::{Value, json};
 
 use crate::options::SceneOptions;
@@ -11,7 +12,8 @@ use crate::{camera, console};
 const EXAMPLES: &str = "\
 Examples:
   lampion info city.glb
-  lampion info builtin:emitter-field --json";
+  lampion info builtin:emitter-field --json
+  lampion info city.exr --json";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, allow_negative_numbers = true)]
@@ -24,8 +26,28 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<String> {
+    if let Ok(format) = Format::of(&arguments.scene.source) {
+        let mut info = capture_json(&Capture::read(&arguments.scene.source)?);
+        info["format"] = format.name().into();
+        return Ok(if arguments.json { console::json(&info) } else { capture_text(&info) });
+    }
     let scene = arguments.scene.load()?;
     Ok(if arguments.json { console::json(&to_json(&scene)) } else { to_text(&scene) })
+}
+
+/// A picture's size and layers, and its identity if it has one.
+pub fn capture_json(capture: &Capture) -> Value {
+    let [width, height] = capture.size();
+    let plain = || json!({ "width": width, "height": height });
+    let mut info = capture.identity().map_or_else(plain, |identity| identity.to_json().into());
+    info["layers"] = capture.layer_names().into();
+    info
+}
+
+fn capture_text(info: &Value) -> String {
+    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let entries = info.as_object().into_iter().flatten();
+    console::fields(&entries.map(|(name, value)| (name.as_str(), text(value))).collect::<Vec<_>>())
 }
 
 fn counts(scene: &Scene) -> [(&'static str, u64); 7] {

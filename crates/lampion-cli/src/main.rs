@@ -3,13 +3,19 @@
 mod bench;
 mod camera;
 mod console;
+mod convert;
 mod devices;
 mod diff;
 mod environment;
+mod finishing;
 mod frames;
 mod info;
+mod interrupt;
+mod layers;
+mod merge;
 mod options;
 mod render;
+mod sampling;
 mod values;
 
 use std::process::ExitCode;
@@ -33,14 +39,18 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Render a scene to an EXR or PNG file.
+    /// Render a scene to an EXR, LUHDR or PNG file.
     Render(render::Arguments),
-    /// Describe a scene.
+    /// Describe a scene, or tell how a picture was rendered.
     Info(info::Arguments),
     /// List the devices that can render.
     Devices(devices::Arguments),
     /// Measure a picture's error against a reference.
     Diff(diff::Arguments),
+    /// Convert between EXR, LUHDR and PNG.
+    Convert(convert::Arguments),
+    /// Combine shards into one picture.
+    Merge(merge::Arguments),
     /// Compare the light-sampling modes at equal samples and at equal time.
     Bench(bench::Arguments),
 }
@@ -53,6 +63,8 @@ impl Command {
             Self::Info(arguments) => info::run(&arguments),
             Self::Devices(arguments) => Ok(devices::run(&arguments)),
             Self::Diff(arguments) => diff::run(&arguments),
+            Self::Convert(arguments) => convert::run(&arguments),
+            Self::Merge(arguments) => merge::run(&arguments),
             Self::Bench(arguments) => bench::run(&arguments),
         }
     }
@@ -60,7 +72,7 @@ impl Command {
 
 fn main() -> ExitCode {
     match Arguments::parse().command.run().and_then(|answer| console::answer(&answer)) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(()) => interrupt::signal().map_or(ExitCode::SUCCESS, |number| ExitCode::from(128 + number)),
         Err(error) => {
             console::tell(&format!("error: {error}"));
             ExitCode::FAILURE

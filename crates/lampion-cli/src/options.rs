@@ -23,7 +23,7 @@ fn source_help_with_builtins() -> String {
 #[command(next_help_heading = "Scene")]
 pub struct SceneOptions {
     #[arg(value_name = "SCENE", help = SOURCE_HELP, long_help = source_help_with_builtins())]
-    source: PathBuf,
+    pub source: PathBuf,
     /// Multiply punctual lights by this [default: 1/683 for Blender's files, else 1]
     #[arg(long, value_name = "FACTOR", value_parser = values::not_negative)]
     punctual_scale: Option<f32>,

@@ -2,16 +2,23 @@
 
 use std::ops::{ControlFlow, RangeInclusive};
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::Result;
 use lampion::scene::Scene;
-use lampion::{Film, LightSampling, PictureOutput, Renderer, SaveOptions, Settings, ToneMap, View};
+use lampion::{
+    Control, Denoiser, Existing, Film, Format, Identity, LightSampling, Progress, Recorder, Renderer, SaveOptions,
+    Settings,
+};
 use serde_json::{Value, json};
 
 use crate::console::{self, Meter};
+use crate::finishing::{self, OutputOptions};
 use crate::frames::{FrameOptions, numbered};
+use crate::interrupt::{self, Shield};
+use crate::layers::LayerOptions;
 use crate::options::{DeviceOptions, PictureOptions, SceneOptions, device_label};
+use crate::sampling::SampleOptions;
 use crate::values::{self, Exposure};
 
 const EXAMPLES: &str = "\
@@ -20,33 +27,25 @@ Examples:
   lampion render city.glb -o city.exr -o city.png --spp 256 --size 1920x1080 --exposure 1
   lampion render city.glb -o street.png --time 10 --eye -4,1.7,12 --target 0,3,0 --fov 50
   lampion render helmet.glb -o helmet.png --env 0.8,0.9,1 --device cpu --json
+  lampion render city.glb -o city.exr --spp 65536 --resume --layers albedo,normal,error
   lampion render walk.glb -o walk-###.png --frames 1-48";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, allow_negative_numbers = true)]
 pub struct Arguments {
-    /// A scene-linear .exr with layers, or a tone-mapped .png; may be given more than once
-    #[arg(short, long, value_name = "FILE", required = true)]
-    output: Vec<PathBuf>,
-    /// Samples per pixel [default: the scene's, or 64]
-    #[arg(long, value_name = "N")]
-    spp: Option<u32>,
-    /// Add samples for this long instead, not counting loading and writing
-    #[arg(long, value_name = "SECONDS", value_parser = values::seconds, conflicts_with = "spp")]
-    time: Option<Duration>,
     /// The estimator; all converge to the same picture
     #[arg(long, value_name = "MODE", default_value = LightSampling::default().name())]
     #[arg(value_parser = values::one_of(&LightSampling::ALL, LightSampling::name))]
     light_sampling: LightSampling,
-    /// Brighten a PNG by this many stops, or meter the picture
-    #[arg(long, value_name = "STOPS|auto", value_parser = values::exposure, default_value = "0")]
-    exposure: Exposure,
-    /// How a PNG fits radiance into its range
-    #[arg(long, value_parser = values::one_of(&View::ALL, View::name), default_value = View::default().name())]
-    view: View,
     /// Print the settings, times and ray counts as JSON, in place of the summary
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    output: OutputOptions,
+    #[command(flatten)]
+    samples: SampleOptions,
+    #[command(flatten)]
+    layers: LayerOptions,
     #[command(flatten)]
     scene: SceneOptions,
     #[command(flatten)]
@@ -65,6 +64,14 @@ struct Times {
     write: f64,
 }
 
+/// How a shot went.
+struct Report {
+    times: Times,
+    resumed_samples: u32,
+    checkpoints: u32,
+    options: SaveOptions,
+}
+
 /// One picture: a still, or a frame of an animation.
 struct Shot {
     frame: Option<u32>,
@@ -73,7 +80,7 @@ struct Shot {
 
 impl Shot {
     fn names(&self) -> Vec<String> {
-        self.paths.iter().map(|path| path.display().to_string()).collect()
+        finishing::names(&self.paths)
     }
 }
 
@@ -81,18 +88,19 @@ pub fn run(arguments: &Arguments) -> Result<String> {
     arguments.device.start_threads()?;
     let summary = match arguments.animation.frames.clone() {
         Some(frames) => shoot_frames(arguments, frames)?,
-        None => shoot(arguments, &Shot { frame: None, paths: arguments.output.clone() }, &mut None)?,
+        None => shoot(arguments, &Shot { frame: None, paths: arguments.output.outputs.clone() }, &mut None)?,
     };
     Ok(if arguments.json { console::json(&summary) } else { String::new() })
 }
 
-/// A frame whose files all exist is finished, since each is written whole or not at all.
+/// Finished frames are skipped, unless they are to be replaced, or resumed from an EXR.
 fn shoot_frames(arguments: &Arguments, frames: RangeInclusive<u32>) -> Result<Value> {
     let mut fixed_view = None;
+    let revisits = arguments.output.force || arguments.samples.resume && arguments.output.writes(Format::Exr);
     let shoot_frame = |frame| {
-        let shot =
-            Shot { frame: Some(frame), paths: arguments.output.iter().map(|path| numbered(path, frame)).collect() };
-        let skipped = shot.paths.iter().all(|path| path.is_file());
+        let paths = arguments.output.outputs.iter().map(|path| numbered(path, frame)).collect();
+        let shot = Shot { frame: Some(frame), paths };
+        let skipped = !revisits && Recorder::are_finished(&shot.paths);
         if skipped && !arguments.json {
             console::tell(&format!("{}: skipped, since the frame is finished", shot.names().join(", ")));
         }
@@ -101,7 +109,18 @@ fn shoot_frames(arguments: &Arguments, frames: RangeInclusive<u32>) -> Result<Va
         (summary["frame"], summary["skipped"]) = (frame.into(), skipped.into());
         Ok(summary)
     };
-    frames.map(shoot_frame).collect()
+    frames.take_while(|_| interrupt::signal().is_none()).map(shoot_frame).collect()
+}
+
+/// What to do about an earlier render. Running an animation again continues it.
+fn existing(arguments: &Arguments, shot: &Shot) -> Existing {
+    if arguments.output.force {
+        Existing::Replace
+    } else if arguments.samples.resume || shot.frame.is_some() && Recorder::are_unfinished(&shot.paths) {
+        Existing::Resume
+    } else {
+        Existing::Protect
+    }
 }
 
 /// The picture flags' settings. An animation without cameras keeps the view of its start, in `fixed_view`, so that
@@ -115,71 +134,132 @@ fn view(arguments: &Arguments, scene: &Scene, shot: &Shot, fixed_view: &mut Opti
     }
 }
 
+/// The valid settings of a shot with this `view`, which may continue an `earlier` render.
+fn settings(
+    arguments: &Arguments,
+    scene: &Scene,
+    shot: &Shot,
+    view: Settings,
+    earlier: Option<&Identity>,
+) -> Result<Settings> {
+    let seed = view.seed.wrapping_add(shot.frame.unwrap_or(0).into());
+    let settings = Settings { light_sampling: arguments.light_sampling, seed, ..view };
+    let mut settings = arguments.samples.adjust(arguments.layers.adjust(settings, &arguments.output)?, scene, earlier);
+    if arguments.output.denoise {
+        let is_possible = |guide: &_| earlier.is_none_or(|earlier| earlier.layers.contains(guide));
+        settings.layers.extend(Denoiser::GUIDES.into_iter().filter(is_possible));
+    }
+    settings.validate()?;
+    Ok(settings)
+}
+
 /// Renders and writes one picture, and returns its summary.
 fn shoot(arguments: &Arguments, shot: &Shot, fixed_view: &mut Option<Settings>) -> Result<Value> {
     let mut last_lap = Instant::now();
     let mut lap = || std::mem::replace(&mut last_lap, Instant::now()).elapsed().as_secs_f64();
-    let outputs = shot.paths.iter().map(PictureOutput::new).collect::<lampion::Result<Vec<_>>>()?;
+    let mut recorder = Recorder::new(&shot.paths, existing(arguments, shot))?;
+    let earlier = recorder.earlier()?;
+    let denoiser = arguments.output.denoiser()?;
     let time = shot.frame.map(|frame| arguments.animation.time(frame));
     let scene = arguments.scene.load_aloud(&arguments.picture, time)?;
-    let view = view(arguments, &scene, shot, fixed_view)?;
-    let samples = arguments.spp.or(scene.preferred.samples).unwrap_or(Settings::default().samples);
-    let settings = Settings {
-        samples: if arguments.time.is_some() { Settings::MAX_SAMPLES } else { samples },
-        light_sampling: arguments.light_sampling,
-        seed: view.seed.wrapping_add(shot.frame.unwrap_or(0).into()),
-        ..view
-    };
-    settings.validate()?;
+    let settings = settings(arguments, &scene, shot, view(arguments, &scene, shot, fixed_view)?, earlier.as_ref())?;
     let load = lap();
 
     let mut renderer = Renderer::new(&scene, arguments.device.device).map_err(|cause| arguments.scene.blame(cause))?;
-    let build = lap();
-    let film = render(&mut renderer, &settings, arguments.time)?;
-    let render = lap();
-    console::warn_of_invalid_samples(film.statistics().invalid_samples);
-
-    let exposure = match arguments.exposure {
-        Exposure::Stops(stops) => stops,
-        Exposure::Automatic => film.picture().automatic_exposure(),
-    };
-    let options = SaveOptions {
-        tone_map: ToneMap { exposure, view: arguments.view },
-        device: Some((renderer.device(), renderer.device_name())),
-        notes: scene.notes.clone(),
-    };
-    outputs.iter().try_for_each(|output| output.write_film(&film, &options))?;
-    let times = Times { load, build, render, write: lap() };
-    if arguments.json {
-        return Ok(json_summary(arguments, shot, &renderer, &film, &times, &options));
+    let mut film = renderer.blank_film(&settings)?;
+    recorder.begin(&mut film)?;
+    let resumed_samples = film.sample_count();
+    if arguments.samples.resume && earlier.is_none() {
+        console::note("There is no earlier render to resume, so this one starts afresh.");
     }
-    let metered = matches!(arguments.exposure, Exposure::Automatic).then(|| format!("; exposure {exposure:.2}"));
-    console::tell(&(summary(shot, &renderer, &film, &times) + &metered.unwrap_or_default()));
+    let build = lap();
+    let _shield = Shield::raise()?;
+    let checkpoints = expose(arguments, &mut renderer, &mut film, &mut recorder)?;
+    let render = lap();
+
+    let options = write(&arguments.output, &film, &mut recorder, denoiser.as_ref())?;
+    let report = Report { times: Times { load, build, render, write: lap() }, resumed_samples, checkpoints, options };
+    warn(arguments, &film, &recorder);
+    if arguments.json {
+        return Ok(json_summary(arguments, shot, &renderer, &film, &scene, &report));
+    }
+    console::tell(&summary(arguments, shot, &renderer, &film, &report));
     Ok(Value::Null)
 }
 
-/// Renders every sample, or as many as fit into `budget`.
-fn render(renderer: &mut Renderer, settings: &Settings, budget: Option<Duration>) -> lampion::Result<Film> {
+/// Renders until a limit or a signal, and returns the number of checkpoints.
+fn expose(arguments: &Arguments, renderer: &mut Renderer, film: &mut Film, recorder: &mut Recorder) -> Result<u32> {
     let meter = Meter::new();
-    meter.show("0 spp".to_owned(), 0.0);
-    renderer.render_within(settings, budget, |progress| {
+    meter.show(format!("{} spp", film.sample_count()), 0.0);
+    let mut progress = |progress: Progress| {
         meter.show(format!("{} spp", progress.samples_done), progress.fraction);
-        ControlFlow::Continue(())
-    })
+        if interrupt::signal().is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let mut checkpoints = 0;
+    let mut checkpoint = |film: &Film| {
+        checkpoints += 1;
+        recorder.write_film(film, &arguments.output.save_options(|| Ok(film.picture()))?)
+    };
+    let (progress, checkpoint) = (Some(&mut progress as _), Some(&mut checkpoint as _));
+    renderer.expose(film, Control { progress, checkpoint, ..arguments.samples.control() })?;
+    Ok(checkpoints)
 }
 
-fn summary(shot: &Shot, renderer: &Renderer, film: &Film, times: &Times) -> String {
-    let Settings { width, height, light_sampling, .. } = film.settings();
-    format!(
-        "{}: {width}x{height}, {} spp, {} on {} in {}; {} closest and {} shadow rays",
+/// Writes the outputs, denoised if the film is finished. A denoiser that fails does not cost the render.
+fn write(
+    output: &OutputOptions,
+    film: &Film,
+    recorder: &mut Recorder,
+    denoiser: Option<&Denoiser>,
+) -> Result<SaveOptions> {
+    let mut options = output.save_options(|| Ok(film.picture()))?;
+    match denoiser.filter(|_| film.is_finished()) {
+        None => recorder.write_film(film, &options)?,
+        Some(denoiser) => {
+            let mut capture = film.capture();
+            let outcome = denoiser.denoise(&mut capture);
+            options.png_layer = outcome.is_ok().then(|| Denoiser::LAYER.into());
+            recorder.write_capture(&capture, &options)?;
+            outcome?;
+        }
+    }
+    Ok(options)
+}
+
+fn warn(arguments: &Arguments, film: &Film, recorder: &Recorder) {
+    console::warn_of_invalid_samples(film.identity().invalid_samples);
+    if !film.is_finished() {
+        let keeper = recorder.keeper().display();
+        console::tell(&format!("warning: the render is unfinished; --resume continues it from {keeper}"));
+    } else if arguments.samples.noise.is_some_and(|target| film.noise() > Some(target.into())) {
+        console::tell("warning: the samples or the time ran out before the noise target was met");
+    }
+}
+
+fn summary(arguments: &Arguments, shot: &Shot, renderer: &Renderer, film: &Film, report: &Report) -> String {
+    let (settings, times) = (film.settings(), &report.times);
+    let line = format!(
+        "{}: {}x{}, {} spp, {} on {} in {}; {} closest and {} shadow rays",
         shot.names().join(", "),
-        film.samples().len(),
-        light_sampling.name(),
+        settings.window().width,
+        settings.window().height,
+        film.sample_count(),
+        settings.light_sampling.name(),
         device_label(renderer),
         console::duration(times.load + times.build + times.render + times.write),
         console::count(film.statistics().closest_rays),
         console::count(film.statistics().shadow_rays),
-    )
+    );
+    let is_metered = matches!(arguments.output.exposure, Exposure::Automatic);
+    let remarks = [
+        Some(line),
+        settings.shard.map(|shard| format!("shard {shard}")),
+        (report.resumed_samples > 0).then(|| format!("resumed at {} spp", report.resumed_samples)),
+        film.noise().map(|noise| format!("noise {}", console::number(noise))),
+        report.options.png_layer.as_ref().map(|_| "denoised, which is biased".to_owned()),
+        is_metered.then(|| format!("exposure {:.2}", report.options.tone_map.exposure)),
+    ];
+    Vec::from_iter(remarks.into_iter().flatten()).join("; ")
 }
 
 fn json_summary(
@@ -187,16 +267,21 @@ fn json_summary(
     shot: &Shot,
     renderer: &Renderer,
     film: &Film,
-    times: &Times,
-    saved: &SaveOptions,
+    scene: &Scene,
+    report: &Report,
 ) -> Value {
-    let (settings, statistics) = (film.settings(), film.statistics());
+    let (settings, statistics, times) = (film.settings(), film.statistics(), &report.times);
     json!({
         "scene": arguments.scene.name(),
         "outputs": shot.names(),
         "width": settings.width,
         "height": settings.height,
-        "samples": film.samples().len(),
+        "samples": film.sample_count(),
+        "resumed_samples": report.resumed_samples,
+        "finished": film.is_finished(),
+        "checkpoints": report.checkpoints,
+        "noise": film.noise(),
+        "denoised": report.options.png_layer.is_some(),
         "depth": settings.depth,
         "seed": settings.seed,
         "light_sampling": settings.light_sampling.name(),
@@ -214,7 +299,7 @@ fn json_summary(
             "kernel": statistics.kernel_time.as_secs_f64(),
             "write": times.write,
         },
-        "exposure": saved.tone_map.exposure,
-        "notes": saved.notes,
+        "exposure": report.options.tone_map.exposure,
+        "notes": scene.notes,
     })
 }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use lampion::scene::glam::Vec3;
+use lampion::{Crop, Shard};
 
 /// Accepts the names of `choices`, and lists them in the help.
 pub fn one_of<T: Copy + Send + Sync + 'static>(
@@ -73,5 +74,18 @@ pub fn vector(text: &str) -> Result<Vec3, &'static str> {
     match text.split(',').map(finite).collect::<Vec<_>>()[..] {
         [Ok(x), Ok(y), Ok(z)] => Ok(Vec3::new(x, y, z)),
         _ => Err("expected three finite numbers with commas between them, such as 0.2,0.3,0.45"),
+    }
+}
+
+pub fn shard(text: &str) -> Result<Shard, &'static str> {
+    let parse = || text.split_once('/').and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
+    let shard = parse().map(|(index, count)| Shard { index, count });
+    shard.filter(|shard| (1..=shard.count).contains(&shard.index)).ok_or("expected I/N with I from 1 to N, such as 3/8")
+}
+
+pub fn crop(text: &str) -> Result<Crop, &'static str> {
+    match text.split(',').map(|number| number.trim().parse()).collect::<Vec<_>>()[..] {
+        [Ok(x), Ok(y), Ok(width), Ok(height)] => Ok(Crop { x, y, width, height }),
+        _ => Err("expected four whole numbers with commas between them, such as 100,50,640,480"),
     }
 }

@@ -33,8 +33,7 @@ impl Camera {
     /// The column and row of a pixel that is counted in rows from the top left.
     #[inline]
     pub fn pixel_corner(self, pixel: u32) -> Vec2 {
-        let estimate = mul_high(pixel, self.width_reciprocal);
-        let row = estimate + (pixel - estimate * self.width >= self.width) as u32;
+        let row = pixel_row(pixel, self.width, self.width_reciprocal);
         vec2((pixel - row * self.width) as f32, row as f32)
     }
 
@@ -49,4 +48,32 @@ impl Camera {
             Ray::new(self.eye + offset, self.forward, HUGE)
         }
     }
+}
+
+/// A rectangle of the picture.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct CropWindow {
+    /// The picture's pixel at its top left.
+    pub first_pixel: u32,
+    /// Pixels per row.
+    pub width: u32,
+    /// `u32::MAX / width`, for dividing.
+    pub width_reciprocal: u32,
+    /// The picture's pixels between two of its rows.
+    pub gap: u32,
+}
+
+impl CropWindow {
+    /// The picture's index of the window's pixel with this index.
+    #[inline]
+    pub fn place(self, pixel: u32) -> u32 {
+        self.first_pixel + pixel + pixel_row(pixel, self.width, self.width_reciprocal) * self.gap
+    }
+}
+
+#[inline]
+fn pixel_row(pixel: u32, width: u32, width_reciprocal: u32) -> u32 {
+    let estimate = mul_high(pixel, width_reciprocal);
+    estimate + (pixel - estimate * width >= width) as u32
 }

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::builtin::Buffer;
-use crate::camera::Camera;
+use crate::camera::{Camera, CropWindow};
 use crate::geometry::{Attribute, Corners, Instance, Quad};
 use crate::layered::Layers;
 use crate::light::cluster::Cluster;
@@ -32,7 +32,7 @@ pub const FORM_FACTOR: u32 = 3;
 /// Sampler version 4: the light tree.
 pub const ADAPTIVE: u32 = 4;
 
-/// Which code a render needs. The GPU compiles these in; all but `sampler` are 0 or 1.
+/// Which code a render needs. The GPU compiles these in; all but `sampler` and `light_groups` are 0 or 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[repr(C)]
 pub struct Features {
@@ -52,6 +52,14 @@ pub struct Features {
     pub environment_map: u32,
     /// Whether there is a lens, or a filter other than the one-pixel box.
     pub optics: u32,
+    /// Whether only [`Job::crop`] is rendered.
+    pub crop: u32,
+    /// Whether camera rays deposit their [guides](crate::path::deposit_guides).
+    pub guides: u32,
+    /// The number of light groups, or 0 if light is not sorted.
+    pub light_groups: u32,
+    /// Fills the record to a multiple of 16 bytes.
+    pub padding: u32,
 }
 
 /// What stays the same throughout a render.
@@ -60,6 +68,8 @@ pub struct Features {
 pub struct Job {
     /// The source of rays.
     pub camera: Camera,
+    /// The part of the picture that waves count their pixels in, under [`Features::crop`].
+    pub crop: CropWindow,
     /// The camera's lens, under [`Features::optics`].
     pub lens: ThinLens,
     /// The map, under [`Features::environment_map`].
@@ -139,6 +149,9 @@ pub struct Scene<'a> {
     pub filter_spans: Buffer<'a, FilterSpan>,
     /// Punctual lights.
     pub lights: Buffer<'a, PunctualLight>,
+    /// The group of the environment, of each punctual light, and then of each emissive triangle, under
+    /// [`Features::light_groups`].
+    pub light_groups: Buffer<'a, u32>,
     /// Emissive triangles, for samplers 1 to 3.
     pub emitters: Buffer<'a, Emitter>,
     /// The inclusive sums of the emitters' integer weights.

@@ -2,6 +2,7 @@
 
 mod builtin;
 mod daylight;
+mod encoding;
 mod error;
 mod import;
 mod ltc_table;

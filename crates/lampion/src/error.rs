@@ -26,6 +26,12 @@ pub enum Error {
         /// What is wrong with it.
         cause: String,
     },
+    /// A capture cannot be used for what was asked, or does not match another.
+    #[error("{0}")]
+    Capture(String),
+    /// The denoiser is missing, or has failed.
+    #[error("{0}")]
+    Denoiser(String),
     /// Two pictures cannot be compared.
     #[error("the picture is {}x{}, but the reference is {}x{}", picture.0, picture.1, reference.0, reference.1)]
     SizeMismatch {

@@ -7,12 +7,13 @@ use lampion_kernel::scene::{Job, NONE, Wave};
 use lampion_scene::prepare::to_kernel;
 use lampion_scene::{Camera, Lens, Projection};
 
-use crate::{Error, LightSampling, Result, Settings};
+use crate::{Crop, Error, LightSampling, Result, Settings};
 
 /// The job of `settings`, without what depends on the lights.
 pub(crate) fn job(settings: &Settings, camera: &Camera) -> Result<Job> {
     Ok(Job {
         camera: kernel_camera(camera, settings.width, settings.height)?,
+        crop: crop_window(settings),
         lens: thin_lens(camera.lens)?,
         secondary_range: settings.secondary_range.min(HUGE),
         seed: [settings.seed as u32, (settings.seed >> 32) as u32],
@@ -44,6 +45,12 @@ pub(crate) fn pilot_pass(picture: Wave, index: u32, sample: u32) -> Option<Wave>
     let pass =
         Wave { first_sample: index, pixel_count: pixels, pilot_pixels: pixels, light_bits: 2, ..Wave::default() };
     (index < passes).then_some(pass)
+}
+
+fn crop_window(settings: &Settings) -> camera::CropWindow {
+    let Crop { x, y, width, .. } = settings.window();
+    let (first_pixel, gap) = (y * settings.width + x, settings.width - width);
+    camera::CropWindow { first_pixel, width, width_reciprocal: u32::MAX / width, gap }
 }
 
 fn thin_lens(lens: Option<Lens>) -> Result<ThinLens> {

@@ -7,7 +7,7 @@ use crate::tone_map::decode_srgb;
 use crate::{Error, Picture, Result};
 
 /// Keeps relative errors finite where the reference is black.
-const BLACK_GUARD: f64 = 0.01;
+pub(crate) const BLACK_GUARD: f64 = 0.01;
 
 /// Errors of a picture `x` against a reference `r`, as means over every pixel and channel.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

@@ -1,7 +1,7 @@
-//! Schedules the passes of a render on any back end.
+//! Readies a scene's buffers for a render, and runs the path integrator on any back end.
 
-use std::ops::ControlFlow;
-use std::time::{Duration, Instant};
+use std::ops::{ControlFlow, Range};
+use std::time::Duration;
 
 use glam::{Mat3, Vec3};
 use lampion_kernel::builtin::Buffer;
@@ -15,16 +15,8 @@ use lampion_scene::{Camera, Filter, Scene};
 use crate::backend::{self, Backend, Change};
 use crate::job::{job, pilot_pass, whole_picture};
 use crate::learner::Learner;
-use crate::{Device, Error, Film, LightSampling, Result, Settings};
-
-/// How far a render has come.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Progress {
-    /// The samples in every pixel so far.
-    pub samples_done: u32,
-    /// Their share of those asked for, or the share of the time limit that is spent if that is greater.
-    pub fraction: f64,
-}
+use crate::schedule::{self, Passes};
+use crate::{Control, Device, Error, Film, Identity, LightGroup, LightSampling, Progress, Result, Settings};
 
 /// A scene that is built for a device, and can be rendered with any settings.
 pub struct Renderer {
@@ -32,6 +24,8 @@ pub struct Renderer {
     buffers: Buffers,
     camera: Option<Camera>,
     environment: Vec3,
+    scene_digest: u128,
+    notes: Vec<String>,
 }
 
 /// Everything that the kernel reads.
@@ -41,6 +35,8 @@ struct Buffers {
     /// The last filter that was tabulated.
     filter: Option<(Filter, Vec<FilterSpan>)>,
     lights: Lights,
+    /// The last table of light groups.
+    light_groups: Vec<u32>,
     learner: Learner,
 }
 
@@ -67,6 +63,7 @@ impl Buffers {
         if let Some((_, spans)) = &self.filter {
             scene.filter_spans = Buffer(spans);
         }
+        scene.light_groups = Buffer(&self.light_groups);
         self.learner.lend(&mut scene);
         scene
     }
@@ -75,11 +72,32 @@ impl Buffers {
 impl Renderer {
     /// Builds `scene` for `device`. Work on the CPU runs on the current rayon pool.
     pub fn new(scene: &Scene, device: Device) -> Result<Self> {
-        let (backend, prepared) = backend::open(scene, device)?;
+        let (opened, scene_digest) = rayon::join(|| backend::open(scene, device), || scene.digest());
+        Self::on(opened?, scene, scene_digest)
+    }
+
+    pub(crate) fn on(
+        (backend, prepared): (Box<dyn Backend>, Prepared),
+        scene: &Scene,
+        scene_digest: u128,
+    ) -> Result<Self> {
         let environment_map = scene.environment_map.as_ref().map(PreparedEnvironment::new).transpose()?;
-        let buffers =
-            Buffers { prepared, environment_map, filter: None, lights: Lights::None, learner: Learner::new() };
-        Ok(Self { backend, buffers, camera: scene.cameras.first().cloned(), environment: scene.environment })
+        let buffers = Buffers {
+            prepared,
+            environment_map,
+            filter: None,
+            lights: Lights::None,
+            light_groups: Vec::new(),
+            learner: Learner::new(),
+        };
+        Ok(Self {
+            backend,
+            buffers,
+            camera: scene.cameras.first().cloned(),
+            environment: scene.environment,
+            scene_digest,
+            notes: scene.notes.clone(),
+        })
     }
 
     /// The device in use; never [`Device::Auto`].
@@ -122,50 +140,57 @@ impl Renderer {
         time_limit: Option<Duration>,
         mut progress: impl FnMut(Progress) -> ControlFlow<()>,
     ) -> Result<Film> {
-        settings.validate()?;
-        let mut features = self.buffers.prepared.features(settings.light_sampling.sampler_version());
-        let job = self.set_up(settings, &mut features)?;
-        let picture = whole_picture(settings);
-        let learns = job.light_root != NONE && settings.learning && settings.depth > 0;
-        let most_bits = (self.backend.pass_size() / picture.pixel_count).clamp(1, 256).ilog2();
-
-        let mut film = Film::new(settings)?;
-        let end = settings.first_sample + settings.samples;
-        let mut pilot_passes = 0;
-        let start = Instant::now();
-        let time_spent = || time_limit.map(|limit| start.elapsed().div_duration_f64(limit));
-        while let wanted @ 1.. = affordable_samples(film.samples.len() as u32, time_spent()).min(end - film.samples.end)
-        {
-            let first_sample = film.samples.end;
-            while learns && let Some(pass) = pilot_pass(picture, pilot_passes, first_sample) {
-                let lessons = self.backend.teach(&self.buffers.view(&features, &job, &pass), &mut film.statistics)?;
-                self.buffers.learner.learn(&lessons);
-                self.backend.load(&self.buffers.view(&features, &job, &pass), Change::Learning)?;
-                pilot_passes += 1;
-            }
-            let sample_bits = most_bits.min(first_sample.trailing_zeros()).min(wanted.ilog2());
-            let pass = Wave { first_sample, sample_bits, ..picture };
-            self.backend.render(&self.buffers.view(&features, &job, &pass), &mut film)?;
-            film.samples.end += 1 << sample_bits;
-            let samples_done = film.samples.len() as u32;
-            let share = f64::from(samples_done) / f64::from(settings.samples);
-            let fraction = time_spent().map_or(share, |spent| spent.max(share).min(1.0));
-            if progress(Progress { samples_done, fraction }).is_break() {
-                break;
-            }
-        }
-        self.backend.finish(&mut film)?;
-        film.statistics.kernel_time = start.elapsed();
+        let mut film = self.blank_film(settings)?;
+        self.expose(&mut film, Control { time_limit, progress: Some(&mut progress), ..Control::default() })?;
         Ok(film)
+    }
+
+    /// A film without samples, for [`Film::resume`] and [`Renderer::expose`].
+    pub fn blank_film(&self, settings: &Settings) -> Result<Film> {
+        Film::new(settings, self.identity(settings)?)
+    }
+
+    /// Renders the samples of its settings that `film` lacks, until `control` ends it. After an error, only the last
+    /// checkpoint is of use.
+    pub fn expose(&mut self, film: &mut Film, control: Control) -> Result<()> {
+        self.identity(&film.settings)?.require_match(&film.sums.identity, "this renderer")?;
+        schedule::run(&mut PathPasses::new(self, &film.settings)?, film, control)
+    }
+
+    /// What a render with these settings records, before it has any samples. They are validated.
+    fn identity(&self, settings: &Settings) -> Result<Identity> {
+        settings.validate()?;
+        let has_map = self.buffers.environment_map.is_some() && settings.environment.is_none();
+        Ok(Identity {
+            camera: Some((&self.camera(settings)).into()),
+            environment: Some(self.environment_strength(settings)),
+            environment_rotation: has_map.then_some(settings.environment_rotation),
+            scene_digest: Some(format!("{:032x}", self.scene_digest)),
+            punctual_lights: Some(self.buffers.prepared.light_count()),
+            device: Some(self.device().name().into()),
+            device_name: Some(self.device_name()),
+            notes: (!self.notes.is_empty()).then(|| self.notes.join("\n")),
+            ..Identity::of(settings)
+        })
+    }
+
+    fn camera(&self, settings: &Settings) -> Camera {
+        let aspect = settings.width as f32 / settings.height as f32;
+        let framing = || Camera::framing(self.buffers.prepared.bounds(), aspect);
+        settings.camera.as_ref().or(self.camera.as_ref()).cloned().unwrap_or_else(framing)
+    }
+
+    fn environment_strength(&self, settings: &Settings) -> Vec3 {
+        settings.environment.unwrap_or(self.environment) * settings.environment_strength
     }
 
     /// Readies the lights and the back end for `settings`, and adds the features that those need.
     fn set_up(&mut self, settings: &Settings, features: &mut Features) -> Result<Job> {
-        let aspect = settings.width as f32 / settings.height as f32;
-        let framing = || Camera::framing(self.buffers.prepared.bounds(), aspect);
-        let camera = settings.camera.as_ref().or(self.camera.as_ref()).cloned().unwrap_or_else(framing);
-        let mut job = job(settings, &camera)?;
+        let mut job = job(settings, &self.camera(settings))?;
+        features.crop = settings.crop.is_some().into();
+        features.guides = settings.layers.iter().any(|layer| layer.is_guide()).into();
         let environment = self.place_environment(settings, &mut job, features)?;
+        let new_groups = self.sort_lights(&settings.light_groups, features)?;
         features.optics = (job.lens.radius > 0.0 || settings.filter != Filter::default()).into();
         let new_filter =
             features.optics != 0 && self.buffers.filter.as_ref().is_none_or(|(last, _)| *last != settings.filter);
@@ -190,13 +215,24 @@ impl Renderer {
         job.light_count = self.buffers.prepared.light_count();
         job.emissive_instance_count = self.buffers.prepared.emissive_instance_count();
         self.buffers.learner = Learner::new();
-        let change = if stale || new_filter { Change::Everything } else { Change::Learning };
+        let change = if stale || new_filter || new_groups { Change::Everything } else { Change::Learning };
+        self.backend.discard();
         self.backend.load(&self.buffers.view(features, &job, &Wave::default()), change)?;
         Ok(job)
     }
 
+    /// Puts each light into its group, and tells whether that has changed the table.
+    fn sort_lights(&mut self, groups: &[LightGroup], features: &mut Features) -> Result<bool> {
+        if groups.is_empty() {
+            return Ok(false);
+        }
+        features.light_groups = groups.len() as u32 + 1;
+        let table = LightGroup::assign(groups, self.buffers.prepared.light_sources())?;
+        Ok(std::mem::replace(&mut self.buffers.light_groups, table) != self.buffers.light_groups)
+    }
+
     fn place_environment(&self, settings: &Settings, job: &mut Job, features: &mut Features) -> Result<Sky> {
-        let strength = settings.environment.unwrap_or(self.environment) * settings.environment_strength;
+        let strength = self.environment_strength(settings);
         job.environment = to_kernel(strength);
         let mut sky = Sky::from(strength);
         if let Some(map) = self.buffers.environment_map.as_ref().filter(|_| settings.environment.is_none()) {
@@ -229,23 +265,53 @@ impl Renderer {
     }
 }
 
-/// The most samples for the next pass, after `done` have taken this share of a time limit. Passes at most double, so
-/// that a rough early estimate of the speed cannot overshoot far.
-fn affordable_samples(done: u32, time_spent: Option<f64>) -> u32 {
-    match time_spent {
-        None => u32::MAX,
-        Some(_) if done == 0 => 1,
-        Some(spent) => ((f64::from(done) * (1.0 - spent) / spent).round() as u32).min(done),
+/// The passes of the path integrator, with the pilot's before them.
+struct PathPasses<'a> {
+    renderer: &'a mut Renderer,
+    features: Features,
+    job: Job,
+    /// The pilot covers all of it, whatever the crop.
+    picture: Wave,
+    window_pixels: u32,
+    learns: bool,
+    pilot_passes: u32,
+}
+
+impl<'a> PathPasses<'a> {
+    fn new(renderer: &'a mut Renderer, settings: &Settings) -> Result<Self> {
+        let mut features = renderer.buffers.prepared.features(settings.light_sampling.sampler_version());
+        let job = renderer.set_up(settings, &mut features)?;
+        let learns = job.light_root != NONE && settings.learning && settings.depth > 0;
+        let window_pixels = settings.window().pixel_count() as u32;
+        Ok(Self { renderer, features, job, picture: whole_picture(settings), window_pixels, learns, pilot_passes: 0 })
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+impl Passes for PathPasses<'_> {
+    fn most_samples(&self) -> u32 {
+        1 << (self.renderer.backend.pass_size() / self.window_pixels).clamp(1, 256).ilog2()
+    }
 
-    #[test]
-    fn passes_grow_and_then_shrink_to_meet_a_time_limit() {
-        let cases = [(0, 9.0), (1, 0.0), (8, 0.1), (8, 0.8), (8, 0.99), (8, 3.0), (8, f64::INFINITY)];
-        assert_eq!(cases.map(|(done, spent)| affordable_samples(done, Some(spent))), [1, 1, 8, 2, 0, 0, 0]);
+    fn render(&mut self, samples: Range<u32>, film: &mut Film) -> Result<()> {
+        let Self { renderer: Renderer { backend, buffers, .. }, features, job, picture, .. } = self;
+        while self.learns
+            && let Some(pass) = pilot_pass(*picture, self.pilot_passes, samples.start)
+        {
+            let lessons = backend.teach(&buffers.view(features, job, &pass), &mut film.statistics)?;
+            buffers.learner.learn(&lessons);
+            backend.load(&buffers.view(features, job, &pass), Change::Learning)?;
+            self.pilot_passes += 1;
+        }
+        let (first_sample, sample_bits) = (samples.start, samples.len().ilog2());
+        let pass = Wave { first_sample, sample_bits, pixel_count: self.window_pixels, ..*picture };
+        backend.render(&buffers.view(features, job, &pass), film)
+    }
+
+    fn flush(&mut self, film: &mut Film) -> Result<()> {
+        self.renderer.backend.finish(film)
+    }
+
+    fn snapshot(&mut self, film: &mut Film) -> Result<Option<Film>> {
+        self.renderer.backend.snapshot(film)
     }
 }

@@ -1,9 +1,13 @@
 //! What to render, and where.
 
+use std::fmt;
+use std::ops::Range;
+
 use glam::Vec3;
 use lampion_scene::{Camera, Filter};
+use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result};
+use crate::{Error, Extra, LightGroup, Result};
 
 /// Where the kernel runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -68,6 +72,63 @@ impl LightSampling {
     }
 }
 
+/// A rectangle of pixels, counted from the top left.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Crop {
+    /// Its first column.
+    pub x: u32,
+    /// Its first row.
+    pub y: u32,
+    /// Its number of columns.
+    pub width: u32,
+    /// Its number of rows.
+    pub height: u32,
+}
+
+impl Crop {
+    /// The number of its pixels.
+    pub fn pixel_count(self) -> usize {
+        self.width as usize * self.height as usize
+    }
+
+    /// Fails unless a picture of this size is possible, and holds the rectangle.
+    pub(crate) fn validate(self, width: u32, height: u32) -> Result<()> {
+        require(
+            [width, height].iter().all(|side| (1..=Settings::MAX_SIDE).contains(side)),
+            format!("the size is {width}x{height}; each side must be from 1 to {}", Settings::MAX_SIDE),
+        )?;
+        let fits = |start: u32, length: u32, side: u32| (1..=side.saturating_sub(start)).contains(&length);
+        require(
+            fits(self.x, self.width, width) && fits(self.y, self.height, height),
+            format!(
+                "the crop of {}x{} at {},{} is empty or leaves the picture of {width}x{height}",
+                self.width, self.height, self.x, self.y
+            ),
+        )
+    }
+}
+
+/// One of several equal shares of a render's samples.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Shard {
+    /// Which share, from 1.
+    pub index: u32,
+    /// The number of shares.
+    pub count: u32,
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}/{}", self.index, self.count)
+    }
+}
+
+fn require(holds: bool, message: String) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::Setting(message)) }
+}
+
 /// Everything that decides a picture, beside the scene. None of it needs a rebuild.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
@@ -75,10 +136,14 @@ pub struct Settings {
     pub width: u32,
     /// The number of rows.
     pub height: u32,
+    /// The pixels to render, if not all. They equal those of the whole picture.
+    pub crop: Option<Crop>,
     /// Samples per pixel.
     pub samples: u32,
     /// The absolute index of the first sample.
     pub first_sample: u32,
+    /// The share of those samples to render, if not all. It brings [`Extra::Variance`] along.
+    pub shard: Option<Shard>,
     /// The most scattering vertices on a path: 0 is emission alone, and 1 adds direct light.
     pub depth: u32,
     /// The first scattering vertex, counted from 1, at which roulette may end a path. `adaptive` decides for itself.
@@ -101,6 +166,10 @@ pub struct Settings {
     pub environment_strength: f32,
     /// Turns the environment map about +y, in radians, counter-clockwise seen from above.
     pub environment_rotation: f32,
+    /// Further layers.
+    pub layers: Vec<Extra>,
+    /// Lights that get layers of their own.
+    pub light_groups: Vec<LightGroup>,
 }
 
 impl Default for Settings {
@@ -108,8 +177,10 @@ impl Default for Settings {
         Self {
             width: 1152,
             height: 768,
+            crop: None,
             samples: 64,
             first_sample: 0,
+            shard: None,
             depth: 8,
             roulette_start: 3,
             secondary_range: f32::INFINITY,
@@ -121,6 +192,8 @@ impl Default for Settings {
             environment: None,
             environment_strength: 1.0,
             environment_rotation: 0.0,
+            layers: Vec::new(),
+            light_groups: Vec::new(),
         }
     }
 }
@@ -133,16 +206,39 @@ impl Settings {
     /// Sample indices stay below this.
     pub const MAX_SAMPLES: u32 = 1 << 26;
 
+    /// The pixels that are rendered.
+    pub fn window(&self) -> Crop {
+        self.crop.unwrap_or(Crop { x: 0, y: 0, width: self.width, height: self.height })
+    }
+
+    /// The absolute indices of the samples that are rendered. The settings must be valid.
+    pub fn sample_range(&self) -> Range<u32> {
+        let Shard { index, count } = self.shard.unwrap_or(Shard { index: 1, count: 1 });
+        let after = |shards: u32| (u64::from(self.samples) * u64::from(shards) / u64::from(count)) as u32;
+        self.first_sample + after(index - 1)..self.first_sample + after(index)
+    }
+
+    /// Whether the film gets this layer, because it was asked for or something else brings it along.
+    pub fn makes(&self, layer: Extra) -> bool {
+        self.layers.contains(&layer)
+            || match layer {
+                Extra::Alpha => self.makes(Extra::Depth),
+                Extra::Variance => self.makes(Extra::Error) || self.shard.is_some(),
+                _ => false,
+            }
+    }
+
     /// Names the first setting that is out of range.
     pub fn validate(&self) -> Result<()> {
-        let require = |holds: bool, message: String| if holds { Ok(()) } else { Err(Error::Setting(message)) };
         let Self { width, height, samples, first_sample, depth, secondary_range, .. } = *self;
-        require(
-            [width, height].iter().all(|side| (1..=Self::MAX_SIDE).contains(side)),
-            format!("the size is {width}x{height}; each side must be from 1 to {}", Self::MAX_SIDE),
-        )?;
+        self.window().validate(width, height)?;
         let room = Self::MAX_SAMPLES.saturating_sub(first_sample);
         require((1..=room).contains(&samples), format!("{samples} samples per pixel; there must be from 1 to {room}"))?;
+        if let Some(shard) = self.shard {
+            require((1..=shard.count).contains(&shard.index), format!("there is no shard {shard}; they count from 1"))?;
+            require(shard.count <= samples, format!("{} shards are more than the {samples} samples", shard.count))?;
+        }
+        LightGroup::validate(&self.light_groups)?;
         require(depth <= Self::MAX_DEPTH, format!("the depth is {depth}; it must be at most {}", Self::MAX_DEPTH))?;
         require(secondary_range > 0.0, format!("the secondary range is {secondary_range}; it must be positive"))?;
         if let Some(radiance) = self.environment {

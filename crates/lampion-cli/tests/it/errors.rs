@@ -5,7 +5,7 @@ use std::process::Stdio;
 use crate::sandbox::{QUICK, Sandbox, assert_mentions};
 
 #[track_caller]
-fn assert_refused(sandbox: &Sandbox, status: i32, line: &str, words: &[&str]) {
+pub fn assert_refused(sandbox: &Sandbox, status: i32, line: &str, words: &[&str]) {
     sandbox.write("old.exr", "precious");
     let files = sandbox.file_count();
     let printed = sandbox.run_expecting(status, line);

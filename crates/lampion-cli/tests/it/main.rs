@@ -1,9 +1,12 @@
 //! Tests of the `lampion` command, run as a user would run it.
 
 mod bench;
+mod captures;
 mod errors;
 mod formats;
 mod inspect;
+#[cfg(unix)]
+mod interruptions;
 mod models;
 mod render;
 mod sandbox;

@@ -68,7 +68,7 @@ pub fn connect_through(scene: &Scene, vertex: &Vertex, layers: &LayeredBsdf, out
         let value = passed * sample.weight * vertex.throughput * scene.job.light_count as f32;
         if !value.is_zero() {
             let ray = Ray::new(origin, sample.segment, sample.reach);
-            out.connect(ShadowRay { ray, value, target: vertex.light_target });
+            out.connect(ShadowRay { ray, value, target: sample.plane + vertex.light_target });
         }
     }
 }

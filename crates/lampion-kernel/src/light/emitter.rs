@@ -5,6 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use crate::geometry::{Hit, precise_cross};
 use crate::light::sample::{EmitterPoint, LightSample};
 use crate::material::{MATERIAL_ALPHA_BLEND, MATERIAL_ALPHA_MASK, MATERIAL_TWO_SIDED, coverage, emission_factor};
+use crate::path::emitter_plane;
 use crate::scene::Scene;
 use crate::surface::instanced_magnitude;
 use crate::vector::{Rgb, Vec2, Vec3};
@@ -88,6 +89,7 @@ impl Emitter {
             magnitude,
             radiance,
             two_sided: self.glow.two_sided(),
+            plane: emitter_plane(scene, hit),
         };
         LightSample::on_emitter(scene, origin, spot, 2.0 * inverse_length * share)
     }

@@ -6,6 +6,7 @@ use crate::bsdf::DELTA_DENSITY;
 use crate::builtin::max;
 use crate::light::sample::LightSample;
 use crate::math::{TINY, clamp, square};
+use crate::path::punctual_plane;
 use crate::scene::Scene;
 use crate::vector::{Rgb, Vec3};
 
@@ -27,16 +28,22 @@ pub struct PunctualLight {
     pub cone_offset: f32,
     /// 1 for a sun, else 0.
     pub is_sun: u32,
+    /// Its index in [`Scene::lights`].
+    pub index: u32,
     /// Fills the record to a multiple of 16 bytes.
-    pub padding: [u32; 3],
+    pub padding: [u32; 2],
 }
 
 impl PunctualLight {
     /// The light that reaches `origin`.
     #[inline]
     pub fn sample(self, scene: &Scene, origin: Vec3) -> LightSample {
+        let plane = punctual_plane(scene, self.index);
         if self.is_sun != 0 {
-            return LightSample::distant(scene, -self.direction, self.intensity, DELTA_DENSITY);
+            return LightSample {
+                plane,
+                ..LightSample::distant(scene, -self.direction, self.intensity, DELTA_DENSITY)
+            };
         }
         let offset = self.position - origin;
         let distance_squared = max(offset.dot(offset), TINY);
@@ -52,6 +59,7 @@ impl PunctualLight {
             reach: 0.999_99,
             weight: self.intensity * falloff,
             density: DELTA_DENSITY,
+            plane,
         }
     }
 }

@@ -6,7 +6,7 @@ use crate::geometry::{Ray, clearance};
 use crate::layered::LayeredBsdf;
 use crate::light::environment::sample_environment_map;
 use crate::math::{INV_PI, TINY, square};
-use crate::path::{ShadowRay, Sink, Vertex};
+use crate::path::{ShadowRay, Sink, Vertex, environment_plane};
 use crate::scene::Scene;
 use crate::surface::Surface;
 use crate::vector::{Rgb, Vec2, Vec3};
@@ -25,19 +25,28 @@ pub struct LightSample {
     pub weight: Rgb,
     /// The solid-angle density once the light is chosen, or [`DELTA_DENSITY`].
     pub density: f32,
+    /// Where the plane of deposits for its light group begins.
+    pub plane: u32,
 }
 
 impl LightSample {
     /// A sample that carries nothing.
     #[inline]
     pub fn dark() -> Self {
-        Self { direction: Vec3::ZERO, segment: Vec3::ZERO, reach: 0.0, weight: Rgb::ZERO, density: 0.0 }
+        Self { direction: Vec3::ZERO, segment: Vec3::ZERO, reach: 0.0, weight: Rgb::ZERO, density: 0.0, plane: 0 }
     }
 
     /// Light from infinitely far along the unit `direction`.
     #[inline]
     pub fn distant(scene: &Scene, direction: Vec3, weight: Rgb, density: f32) -> Self {
-        Self { direction, segment: direction, reach: scene.job.secondary_range, weight, density }
+        Self {
+            direction,
+            segment: direction,
+            reach: scene.job.secondary_range,
+            weight,
+            density,
+            plane: environment_plane(scene),
+        }
     }
 
     /// The environment: a map by its brightness, and a constant one by the cosine.
@@ -68,6 +77,7 @@ impl LightSample {
             reach: 1.0,
             weight: if lit { spot.radiance * spread } else { Rgb::ZERO },
             density: 1.0 / max(spread, TINY),
+            plane: spot.plane,
         }
     }
 }
@@ -85,6 +95,8 @@ pub struct EmitterPoint {
     pub radiance: Rgb,
     /// Whether the back emits.
     pub two_sided: bool,
+    /// As in [`LightSample`].
+    pub plane: u32,
 }
 
 /// What a light sample gives if nothing is in the way, before MIS.
@@ -118,7 +130,7 @@ pub fn shadow_ray(vertex: &Vertex, sample: LightSample, value: Rgb) -> ShadowRay
     ShadowRay {
         ray: Ray::new(vertex.surface.origin, sample.segment, sample.reach),
         value: value * vertex.throughput,
-        target: vertex.light_target,
+        target: sample.plane + vertex.light_target,
     }
 }
 

@@ -1,9 +1,13 @@
 //! Where a wave's light is deposited, and how it becomes samples.
+//!
+//! The deposits lie in planes of equal size: one for all light or else one for each light group, then one for any guides.
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::geometry::Hit;
 use crate::math::is_finite;
-use crate::scene::Wave;
+use crate::path::GUIDES;
+use crate::scene::{Features, Scene, Wave};
 use crate::vector::Rgb;
 
 /// Emission, direct light and indirect light.
@@ -22,12 +26,73 @@ impl Wave {
         1 + (2_u32 << self.branch_bits)
     }
 
-    /// Where the path in `slot` deposits light that has scattered `bounces` times.
+    /// The deposits in one plane.
+    #[inline]
+    pub fn plane_size(self) -> u32 {
+        self.sample_count() * self.deposits_per_sample()
+    }
+
+    /// Where in a plane the path in `slot` deposits light that has scattered `bounces` times.
     #[inline]
     pub fn target(self, slot: u32, bounces: u32) -> u32 {
         let sample = slot >> self.branch_bits;
         2 * slot + sample + bounces.min(2)
     }
+}
+
+impl Features {
+    /// The planes of deposits that hold light.
+    #[inline]
+    pub fn light_planes(self) -> u32 {
+        self.light_groups.max(1)
+    }
+
+    /// All planes of deposits.
+    #[inline]
+    pub fn planes(self) -> u32 {
+        self.light_planes() + self.guides
+    }
+
+    /// A pixel's sums beyond its [`PixelSums`]: one for each light group, then one for each guide.
+    #[inline]
+    pub fn extra_sums(self) -> u32 {
+        self.light_groups + GUIDES * self.guides
+    }
+}
+
+/// Where the guides of the wave's sample with this index begin.
+#[inline]
+pub fn guide_target(scene: &Scene, sample: u32) -> u32 {
+    scene.features.light_planes() * scene.wave.plane_size() + GUIDES * sample
+}
+
+/// Where the plane of this entry of [`Scene::light_groups`] begins.
+#[inline]
+fn group_plane(scene: &Scene, entry: u32) -> u32 {
+    if scene.features.light_groups != 0 { scene.light_groups.at(entry) * scene.wave.plane_size() } else { 0 }
+}
+
+/// Where the plane for the environment's light begins.
+#[inline]
+pub fn environment_plane(scene: &Scene) -> u32 {
+    group_plane(scene, 0)
+}
+
+/// Where the plane for the punctual light with this index begins.
+#[inline]
+pub fn punctual_plane(scene: &Scene, index: u32) -> u32 {
+    group_plane(scene, 1 + index)
+}
+
+/// Where the plane for the emitter at `hit` begins.
+#[inline]
+pub fn emitter_plane(scene: &Scene, hit: Hit) -> u32 {
+    let mut plane = 0_u32;
+    if scene.features.light_groups != 0 {
+        let emitter = scene.instances.at(hit.instance).first_emitter + scene.quads.at(hit.triangle >> 1_u32).emitter;
+        plane = group_plane(scene, 1 + scene.job.light_count + emitter);
+    }
+    plane
 }
 
 /// One pixel's sums over a few samples.

@@ -5,11 +5,13 @@
 //! sample's deposits.
 
 mod film;
+mod guides;
 mod stages;
 mod vertex;
 
 use bytemuck::{Pod, Zeroable};
 pub use film::*;
+pub use guides::*;
 pub use stages::*;
 pub use vertex::*;
 

@@ -14,7 +14,10 @@ use crate::material::{
 };
 use crate::math::TINY;
 use crate::optics::{filter_offset, filter_weight};
-use crate::path::{Arrival, Path, ShadeKind, Sighting, Sink, Vertex, path_random, picture_pixel};
+use crate::path::{
+    Arrival, Path, ShadeKind, Sighting, Sink, Vertex, deposit_guides, emitter_plane, environment_plane, path_random,
+    picture_pixel,
+};
 use crate::random::{LENS_STREAM, Random, unit_point};
 use crate::scene::{ADAPTIVE, NONE, Scene};
 use crate::surface::SurfacePoint;
@@ -77,9 +80,12 @@ pub fn arrive(scene: &Scene, path: Path, hit: Hit, out: &mut impl Sink) {
             } else {
                 scene.job.environment * path.throughput * path.environment_weight
             };
-            out.deposit(scene.wave.target(path.slot, scene.wave.bounce), value);
+            out.deposit(environment_plane(scene) + scene.wave.target(path.slot, scene.wave.bounce), value);
         }
         return;
+    }
+    if scene.features.guides != 0 && scene.wave.bounce == 0 && !teaching {
+        deposit_guides(scene, path.slot, path.direction, hit, out);
     }
     let mut flags = scene.materials.at(scene.quads.at(hit.triangle >> 1_u32).material).reflection.flags;
     let mut throughput = path.throughput;
@@ -139,7 +145,7 @@ pub fn gather_emission(scene: &Scene, sighting: Sighting, out: &mut impl Sink) {
         };
         value = value * power_heuristic(path.density, light_density);
     }
-    out.deposit(scene.wave.target(path.slot, scene.wave.bounce), value);
+    out.deposit(emitter_plane(scene, hit) + scene.wave.target(path.slot, scene.wave.bounce), value);
 }
 
 /// Samples lights and the BSDF where a path has arrived.

@@ -51,9 +51,13 @@ impl Vertex {
 pub fn path_random(scene: &Scene, slot: u32, bounce: u32) -> Random {
     let bits = scene.wave.sample_bits + scene.wave.branch_bits;
     let branch = (scene.wave.first_sample << scene.wave.branch_bits) + (slot & ((1_u32 << bits) - 1));
+    let mut pixel = scene.wave.first_pixel + (slot >> bits);
+    if scene.features.crop != 0 && scene.wave.pilot_pixels == 0 {
+        pixel = scene.job.crop.place(pixel);
+    }
     Random {
         seed: scene.job.seed,
-        pixel: scene.wave.first_pixel + (slot >> bits),
+        pixel,
         sample: if bounce == 0 { branch >> scene.wave.branch_bits } else { branch },
         stream: if scene.wave.pilot_pixels == 0 { PICTURE_STREAM } else { PILOT_STREAM },
     }

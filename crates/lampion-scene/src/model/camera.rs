@@ -1,9 +1,10 @@
 //! Cameras and pixel filters.
 
 use glam::{Affine3A, Vec3};
+use serde::{Deserialize, Serialize};
 
 /// A view of the scene.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Camera {
     /// For choosing it; may be empty.
     pub name: String,
@@ -19,7 +20,7 @@ pub struct Camera {
 }
 
 /// A thin lens with a round aperture.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Lens {
     /// The aperture's radius, in the scene's units.
     pub radius: f32,
@@ -44,7 +45,7 @@ impl Camera {
 }
 
 /// How the picture maps to rays. Its width follows from its height and the picture's shape.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the variants describe their fields")]
 pub enum Projection {
     /// A pinhole, with its field of view in radians.
@@ -55,7 +56,7 @@ pub enum Projection {
 
 /// How a pixel weighs the picture around its centre: the product of this curve along x and along y, normalised.
 /// Radii are in pixels.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the variants describe their fields")]
 pub enum Filter {
     /// Constant. The default, with a radius of ½, covers exactly the pixel.

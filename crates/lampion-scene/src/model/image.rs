@@ -2,9 +2,10 @@
 
 use glam::{Affine2, UVec3, Vec3};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 /// An image and the way it lies on a surface.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Texture {
     /// An index into [`Scene::images`].
     pub image: usize,
@@ -26,7 +27,7 @@ impl Texture {
 }
 
 /// What a texture shows outside the unit interval.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Wrap {
     /// The image again.
     Repeat,
@@ -37,20 +38,21 @@ pub enum Wrap {
 }
 
 /// Texels from the top left.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Image {
     /// Texels per row.
     pub width: u32,
     /// The number of rows.
     pub height: u32,
     /// `width × height` texels.
+    #[serde(with = "super::bulk")]
     pub texels: Vec<[u8; 4]>,
     /// What their bytes mean.
     pub encoding: Encoding,
 }
 
 /// What the four bytes of a texel mean.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Encoding {
     /// Red, green, blue and alpha. The material slot that uses them decides between sRGB and linear.
     Bytes,

@@ -1,11 +1,12 @@
 //! The optional parts of a material. Each follows its glTF extension, and has that extension's defaults.
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 use super::Texture;
 
 /// The inside of a closed mesh, which refracts and absorbs but does not scatter: `KHR_materials_volume`.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Volume {
     /// Light falls by `exp(−absorption × distance)`, with distance measured in the world.
     pub absorption: Vec3,
@@ -19,7 +20,7 @@ impl Volume {
 }
 
 /// A clear layer with an index of refraction of 1.5: `KHR_materials_clearcoat`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Clearcoat {
     /// How much of the layer there is, from 0 to 1.
     pub strength: f32,
@@ -49,7 +50,7 @@ impl Default for Clearcoat {
 }
 
 /// Fibres that stand on the surface: `KHR_materials_sheen`.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Sheen {
     /// Their reflectance.
     pub color: Vec3,
@@ -62,7 +63,7 @@ pub struct Sheen {
 }
 
 /// Microfacets that are rougher in one direction: `KHR_materials_anisotropy`.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Anisotropy {
     /// In that direction, α is blended towards 1 by the square of this.
     pub strength: f32,
@@ -73,7 +74,7 @@ pub struct Anisotropy {
 }
 
 /// Interference in a thin film: `KHR_materials_iridescence`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Iridescence {
     /// Blends from the plain reflection (0) to the film's (1).
     pub strength: f32,

@@ -3,13 +3,14 @@
 use std::f32::consts::FRAC_PI_2;
 
 use glam::{Vec3, Vec4};
+use serde::{Deserialize, Serialize};
 
 use super::{Anisotropy, Clearcoat, Iridescence, Sheen, Texture, Volume};
 
 /// glTF's material with its extensions, or one of the [`Scattering`] models of other formats.
 ///
 /// Both sides of a triangle reflect alike, unless it bounds a [`Volume`] or has a black back.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Material {
     /// For messages; may be empty.
     pub name: String,
@@ -157,7 +158,7 @@ impl Material {
 /// How a surface scatters light beneath its sheen and clearcoat.
 ///
 /// All but the first ignore `metallic`, `specular`, `transmission` and `iridescence`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Scattering {
     /// glTF's model, with Schlick's Fresnel approximation.
     MetallicRoughness,
@@ -185,7 +186,7 @@ pub enum Scattering {
 }
 
 /// A distribution of microfacet normals, with its masking and shadowing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Microfacets {
     /// GGX, height-correlated, as in glTF and pbrt.
     Ggx,
@@ -196,7 +197,7 @@ pub enum Microfacets {
 }
 
 /// How a material's alpha removes surface.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum AlphaMode {
     /// Alpha is ignored.
     Opaque,

@@ -1,11 +1,15 @@
 //! What a scene is, whichever file it came from. Space is right-handed, and colours are scene-linear BT.709.
 
+mod bulk;
 mod camera;
 mod image;
 mod layers;
 mod material;
 
+use std::collections::BTreeMap;
+
 use glam::{Affine3A, Mat3, Vec2, Vec3, Vec4};
+use serde::{Deserialize, Serialize};
 
 pub use self::camera::*;
 pub use self::image::*;
@@ -13,7 +17,7 @@ pub use self::layers::*;
 pub use self::material::*;
 
 /// Everything that is rendered. Items refer to each other by their index in these lists.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Scene {
     /// Geometry, which only appears through an instance.
     pub meshes: Vec<Mesh>,
@@ -25,6 +29,8 @@ pub struct Scene {
     pub images: Vec<Image>,
     /// Punctual lights.
     pub lights: Vec<Light>,
+    /// The node names of those punctual lights that have one, by their index.
+    pub light_names: BTreeMap<usize, String>,
     /// The first one is the default.
     pub cameras: Vec<Camera>,
     /// Radiance that arrives from every unoccluded direction. With a map, it is the map's strength.
@@ -38,7 +44,7 @@ pub struct Scene {
 }
 
 /// The settings that a scene file names.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Preferred {
     /// The picture's width and height.
     pub size: Option<[u32; 2]>,
@@ -56,28 +62,33 @@ impl Preferred {
 }
 
 /// Indexed triangles of one material. Each attribute is empty or has one value per position.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Mesh {
     /// For messages; may be empty.
     pub name: String,
     /// Vertex positions.
+    #[serde(with = "bulk")]
     pub positions: Vec<Vec3>,
     /// Shading normals. Without them, shading is flat.
+    #[serde(with = "bulk")]
     pub normals: Vec<Vec3>,
     /// Tangents, with the bitangent's sign in `w`. Without them, a normal map follows each triangle's UV gradient.
+    #[serde(with = "bulk")]
     pub tangents: Vec<Vec4>,
     /// Texture coordinates, with the origin at an image's top left.
     pub uv_sets: Vec<Vec<Vec2>>,
     /// Factors on the base colour and alpha.
+    #[serde(with = "bulk")]
     pub colors: Vec<Vec4>,
     /// Corners run counter-clockwise seen from the front.
+    #[serde(with = "bulk")]
     pub triangles: Vec<[u32; 3]>,
     /// An index into [`Scene::materials`].
     pub material: usize,
 }
 
 /// One placement of a mesh. A mirroring transform keeps the mesh's front on its outside, as in glTF.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Instance {
     /// The node's name; may be empty.
     pub name: String,
@@ -88,7 +99,7 @@ pub struct Instance {
 }
 
 /// A light without area, as in `KHR_lights_punctual`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Light {
     /// Its shape and place.
     pub kind: LightKind,
@@ -97,7 +108,7 @@ pub struct Light {
 }
 
 /// The shape and place of a punctual light. Directions are those in which the light travels.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the variants describe their fields")]
 pub enum LightKind {
     /// Parallel light.
@@ -112,7 +123,7 @@ pub enum LightKind {
 ///
 /// In the map's space the top row looks along +y and the middle along +x, and +z is a quarter of the width to the
 /// right of that: `u = ½ + atan2(z, x) / 2π` and `v = acos(y) / π`. Blender and three.js place a glTF scene alike.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct EnvironmentMap {
     /// The picture, which is interpolated. Bytes are read as sRGB.
     pub image: Image,

@@ -43,6 +43,16 @@ impl Part {
     }
 }
 
+/// One of the scene's instances that emits.
+#[derive(Debug)]
+pub(super) struct EmissivePlacement {
+    pub scene_instance: usize,
+    /// The index of the kernel's instance that holds it.
+    pub instance: usize,
+    /// Its triangles among that instance's emissive ones.
+    pub emitters: Range<u32>,
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Geometry {
     /// Quad 0 has no area; unused links point to it.
@@ -55,19 +65,20 @@ pub(super) struct Geometry {
     pub instances: Vec<Instance>,
     /// The index of each instance's part.
     pub instance_parts: Vec<usize>,
-    pub emissive_instance_count: u32,
+    pub emissive_placements: Vec<EmissivePlacement>,
     pub emitter_count: u32,
 }
 
 impl Geometry {
     pub fn new(scene: &Scene, materials: &Materials) -> Result<Self, SceneError> {
         let mut placements = vec![Vec::new(); scene.meshes.len()];
-        for instance in &scene.instances {
-            placements[instance.mesh].push(instance.transform);
+        for (index, instance) in scene.instances.iter().enumerate() {
+            placements[instance.mesh].push((index, instance.transform));
         }
         let (mut shared, mut flattened) = (Vec::new(), Vec::new());
         for (mesh, places) in scene.meshes.iter().zip(placements) {
-            let (mut sharing, mut copied): (Vec<_>, Vec<_>) = places.into_iter().partition(is_well_conditioned);
+            let (mut sharing, mut copied): (Vec<_>, Vec<_>) =
+                places.into_iter().partition(|(_, place)| is_well_conditioned(place));
             if sharing.len() > 1 {
                 shared.push((mesh, sharing));
             } else {
@@ -88,17 +99,19 @@ impl Geometry {
             let mut part = geometry.new_part();
             geometry.add_mesh(&mut part, mesh, Affine3A::IDENTITY, materials)?;
             if !part.quads.is_empty() {
-                geometry.emissive_instance_count += u32::from(part.emitter_count > 0) * places.len() as u32;
-                places.iter().for_each(|&place| geometry.add_instance(place, geometry.parts.len()));
+                for (index, place) in places {
+                    geometry.note_emitters(index, geometry.instances.len(), 0..part.emitter_count);
+                    geometry.add_instance(place, geometry.parts.len());
+                }
                 geometry.parts.push(part.finished());
             }
         }
         let mut world = geometry.new_part();
         for (mesh, places) in flattened {
-            for place in places {
+            for (index, place) in places {
                 let earlier_emitters = world.emitter_count;
                 geometry.add_mesh(&mut world, mesh, place, materials)?;
-                geometry.emissive_instance_count += u32::from(world.emitter_count > earlier_emitters);
+                geometry.note_emitters(index, 0, earlier_emitters..world.emitter_count);
             }
         }
         geometry.instance_parts[0] = geometry.parts.len();
@@ -111,6 +124,12 @@ impl Geometry {
         }
         within_memory(geometry.emitter_count, BYTES_PER_EMITTER, "emissive triangles")?;
         Ok(geometry)
+    }
+
+    fn note_emitters(&mut self, scene_instance: usize, instance: usize, emitters: Range<u32>) {
+        if !emitters.is_empty() {
+            self.emissive_placements.push(EmissivePlacement { scene_instance, instance, emitters });
+        }
     }
 
     fn new_part(&self) -> Part {

@@ -8,6 +8,7 @@ mod layers;
 mod lights;
 mod materials;
 mod plastic;
+mod sources;
 mod textures;
 
 use bytemuck::{Pod, Zeroable};
@@ -24,6 +25,7 @@ pub use self::filter::filter_spans;
 use self::geometry::Geometry;
 pub use self::lights::{ClusterLayout, LightTree, PowerTable};
 use self::materials::{ANY_ALPHA, Materials};
+pub use self::sources::LightSource;
 
 use crate::{Bounds, Scene, SceneError};
 
@@ -33,6 +35,7 @@ pub struct Prepared {
     geometry: Geometry,
     materials: Materials,
     lights: Vec<PunctualLight>,
+    sources: Vec<LightSource>,
     bvh: Bvh,
 }
 
@@ -43,7 +46,13 @@ impl Prepared {
         let materials = Materials::new(scene)?;
         let mut geometry = Geometry::new(scene, &materials)?;
         let bvh = Bvh::new(&mut geometry, node_width)?;
-        Ok(Self { geometry, materials, lights: scene.lights.iter().map(lights::punctual).collect(), bvh })
+        let lights = scene.lights.iter().zip(0..).map(lights::punctual).collect();
+        Ok(Self { sources: sources::light_sources(scene, &geometry), geometry, materials, lights, bvh })
+    }
+
+    /// Everything that gives light.
+    pub fn light_sources(&self) -> &[LightSource] {
+        &self.sources
     }
 
     /// The BVH.
@@ -63,10 +72,10 @@ impl Prepared {
 
     /// The number of instances that emit.
     pub fn emissive_instance_count(&self) -> u32 {
-        self.geometry.emissive_instance_count
+        self.geometry.emissive_placements.len() as u32
     }
 
-    /// The code that the scene needs under this sampler version, without an environment map, a lens or a filter.
+    /// The code that the scene needs under this sampler version, without what the settings add.
     pub fn features(&self, sampler: u32) -> Features {
         Features {
             sampler,
@@ -77,8 +86,7 @@ impl Prepared {
             .into(),
             layers: (!self.materials.layers.is_empty()).into(),
             interiors: self.materials.any(MATERIAL_ABSORBS | MATERIAL_BLACK_BACK).into(),
-            environment_map: 0,
-            optics: 0,
+            ..Features::default()
         }
     }
 
@@ -100,6 +108,7 @@ impl Prepared {
             environment_words: Buffer::default(),
             filter_spans: Buffer::default(),
             lights: Buffer(&self.lights),
+            light_groups: Buffer::default(),
             emitters: Buffer::default(),
             power_cdf: Buffer::default(),
             power_guide: Buffer::default(),

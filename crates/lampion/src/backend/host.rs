@@ -12,12 +12,15 @@ use rayon::prelude::*;
 
 use super::oracle::Oracle;
 use super::{Backend, Change, waves};
+use crate::film::add_deposits;
 use crate::{Device, Film, Result, Statistics};
 
 /// The samples of a wave: enough to fill the lanes after a few bounces, few enough to stay in the cache.
 const WAVE_SAMPLES: u32 = 512;
 /// The samples that a thread takes on at a time.
 const TASK_SAMPLES: u32 = 4 * WAVE_SAMPLES;
+/// The most samples that are summed in `f32`.
+const RUN_SAMPLES: u32 = 16;
 
 pub(super) struct Host {
     /// `None` for the oracle.
@@ -56,9 +59,7 @@ impl Host {
             (harvest.closest_rays, harvest.shadow_rays) = (0, 0);
             for wave in waves(task, WAVE_SAMPLES, u32::MAX) {
                 harvest.deposits.clear();
-                harvest
-                    .deposits
-                    .resize((wave.sample_count() * wave.deposits_per_sample()) as usize, Default::default());
+                harvest.deposits.resize((wave.plane_size() * scene.features.planes()) as usize, Default::default());
                 worker.run_wave(&Scene { wave: &wave, ..*scene }, harvest);
                 reap(wave, harvest);
             }
@@ -110,22 +111,21 @@ impl Backend for Host {
 
     fn render(&mut self, scene: &Scene, film: &mut Film) -> Result<()> {
         let task_pixels = (TASK_SAMPLES >> scene.wave.sample_bits).max(1) as usize;
+        let stride = film.sums.stride();
+        // A crop has larger passes than the whole picture, and must sum the same runs.
+        let whole_pass = self.pass_size() / (scene.job.camera.width * scene.job.camera.height);
+        let run = 1 << whole_pass.clamp(1, RUN_SAMPLES).ilog2();
         let render_task = |(index, totals): (usize, &mut [_])| {
-            let task =
-                Wave { first_pixel: (index * task_pixels) as u32, pixel_count: totals.len() as u32, ..*scene.wave };
+            let (first_pixel, pixel_count) = ((index * task_pixels) as u32, (totals.len() / stride) as u32);
             let mut invalid_samples = 0;
-            let statistics = self.run_task(scene, task, |wave, harvest| {
-                let totals = &mut totals[(wave.first_pixel - task.first_pixel) as usize..];
-                invalid_samples +=
-                    crate::film::add_deposits(totals, &Scene { wave: &wave, ..*scene }, &harvest.deposits);
+            let statistics = self.run_task(scene, Wave { first_pixel, pixel_count, ..*scene.wave }, |wave, harvest| {
+                let totals = &mut totals[(wave.first_pixel - first_pixel) as usize * stride..];
+                invalid_samples += add_deposits(totals, &Scene { wave: &wave, ..*scene }, &harvest.deposits, run);
             });
             Statistics { invalid_samples, ..statistics }
         };
-        film.statistics += film.totals.par_chunks_mut(task_pixels).with_max_len(8).enumerate().map(render_task).sum();
-        Ok(())
-    }
-
-    fn finish(&mut self, _film: &mut Film) -> Result<()> {
+        let tasks = film.sums.totals.par_chunks_mut(task_pixels * stride).with_max_len(8);
+        film.statistics += tasks.enumerate().map(render_task).sum();
         Ok(())
     }
 }

@@ -37,8 +37,16 @@ pub(crate) trait Backend: Send {
     fn teach(&mut self, scene: &Scene, statistics: &mut Statistics) -> Result<Vec<Lesson>>;
     /// Adds a pass to `film`, at the latest by [`Backend::finish`].
     fn render(&mut self, scene: &Scene, film: &mut Film) -> Result<()>;
-    /// Completes `film`.
-    fn finish(&mut self, film: &mut Film) -> Result<()>;
+    /// Brings `film` up to date. More passes may follow.
+    fn finish(&mut self, _film: &mut Film) -> Result<()> {
+        Ok(())
+    }
+    /// A copy of `film` that is up to date, unless it is so itself. Later sums keep their bits.
+    fn snapshot(&mut self, _film: &mut Film) -> Result<Option<Film>> {
+        Ok(None)
+    }
+    /// Forgets the sums of a render that has failed.
+    fn discard(&mut self) {}
 }
 
 /// Which buffers have changed.

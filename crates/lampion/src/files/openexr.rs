@@ -1,104 +1,85 @@
 //! OpenEXR files. Ours are single-part, uncompressed `f32` scan lines, because that is the fastest to write.
 
 use std::collections::BTreeMap;
-use std::io::{Read, Seek, Write};
+use std::io::{Read, Seek, SeekFrom, Write};
 
-use exr::meta::attribute::{self, AttributeValue, ChannelDescription, LineOrder, SampleType, Text};
-use exr::meta::header::{Header, LayerAttributes};
+use exr::meta::attribute::{self, AttributeValue, ChannelDescription, IntegerBounds, LineOrder, SampleType, Text};
+use exr::meta::header::{Header, ImageAttributes, LayerAttributes};
 use exr::meta::{BlockDescription, MetaData, magic_number};
-use exr::prelude::{Compression, ReadChannels, ReadLayers, ReadSpecificChannel};
+use exr::prelude::{Compression, FlatSamples, ReadChannels, ReadLayers, ReadSpecificChannel};
 use glam::Vec3;
 
-use super::{Cause, SaveOptions};
-use crate::{Film, Layer, Picture};
+use super::Cause;
+use crate::capture::{Channels, History, missing_layer};
+use crate::layers::channel_names;
+use crate::{Capture, Identity, Picture};
 
 /// Sets our attributes apart from those of other programs.
 const ATTRIBUTE_PREFIX: &str = "lampion:";
+/// Begins the name of each attribute that holds a graph's history, and is the name of their type.
+const HISTORY: &str = "lampionHistory";
+/// The most values in all channels of a file that is read whole.
+const MAX_VALUES: usize = 1 << 33;
 
-pub fn write_film(writer: impl Write, film: &Film, options: &SaveOptions) -> Result<(), Cause> {
-    let mut layers = vec![None];
-    layers.extend(Layer::ALL.map(Some));
-    layers.sort_by_key(|layer| layer.map(Layer::name));
-    let mut header = header(film.settings().width, film.settings().height, &layers);
-    for (name, value) in identity(film, options) {
-        let name = text(&format!("{ATTRIBUTE_PREFIX}{name}"));
-        header.own_attributes.other.insert(name, AttributeValue::Text(text(&value)));
-    }
-    write_rows(writer, &header, &layers, |layer, y| film.row(layer, y))
-}
+pub fn write(mut writer: impl Write, source: &impl Channels, identity: Option<&Identity>) -> Result<(), Cause> {
+    let names = source.names();
+    // The format wants its channels sorted by name.
+    let mut sorted = names.clone();
+    sorted.sort();
+    let places: Vec<_> = names.iter().map(|name| sorted.partition_point(|other| other < name)).collect();
+    let header = header(source, &sorted, identity)?;
 
-pub fn write_picture(writer: impl Write, picture: &Picture) -> Result<(), Cause> {
-    let width = picture.width as usize;
-    let header = header(picture.width, picture.height, &[None]);
-    write_rows(writer, &header, &[None], |_, y| picture.pixels[y * width..][..width].iter().copied())
-}
-
-/// What it takes to know where a picture came from. Times are left out, so that equal renders give equal files.
-fn identity(film: &Film, options: &SaveOptions) -> Vec<(&'static str, String)> {
-    let settings = film.settings();
-    let mut identity = vec![
-        ("light_sampling", settings.light_sampling.name().to_owned()),
-        ("sampler_version", settings.light_sampling.sampler_version().to_string()),
-        ("learning", settings.learning.to_string()),
-        ("seed", settings.seed.to_string()),
-        ("first_sample", film.samples().start.to_string()),
-        ("samples", film.samples().len().to_string()),
-        ("depth", settings.depth.to_string()),
-        ("filter", format!("{} {}", settings.filter.name(), settings.filter.radius())),
-        ("roulette_start", settings.roulette_start.to_string()),
-        ("secondary_range", settings.secondary_range.to_string()),
-        ("invalid_samples", film.statistics().invalid_samples.to_string()),
-    ];
-    if let Some((device, name)) = &options.device {
-        identity.extend([("device", device.name().to_owned()), ("device_name", name.clone())]);
-    }
-    if !options.notes.is_empty() {
-        identity.push(("notes", options.notes.join("\n")));
-    }
-    identity
-}
-
-/// `layers` must be sorted by name, because the format wants its channels so.
-fn header(width: u32, height: u32, layers: &[Option<Layer>]) -> Header {
-    let names = layers.iter().flat_map(|layer| channel_names(layer.map(Layer::name)).into_iter().rev());
-    let channels = names.map(|name| ChannelDescription::new(name, SampleType::F32, false)).collect();
-    let software_name = Some(text(concat!("Lampion ", env!("CARGO_PKG_VERSION"))));
-    Header::new(Text::default(), (width as usize, height as usize), channels)
-        .with_encoding(Compression::Uncompressed, BlockDescription::ScanLines, LineOrder::Increasing)
-        .with_attributes(LayerAttributes { software_name, ..LayerAttributes::default() })
-}
-
-/// Streams one row at a time, so that a large film needs no second copy.
-fn write_rows<Row: Iterator<Item = Vec3>>(
-    mut writer: impl Write,
-    header: &Header,
-    layers: &[Option<Layer>],
-    row: impl Fn(Option<Layer>, usize) -> Row,
-) -> Result<(), Cause> {
     let (width, height) = header.layer_size.into();
-    // A row's number and its length in bytes, then a plane for each channel.
-    let mut chunk = vec![[0; 4]; 2 + layers.len() * 3 * width];
-    let chunk_bytes = chunk.as_flattened().len();
-    chunk[1] = (chunk_bytes as u32 - 8).to_le_bytes();
-    writer.write_all(&preamble(header, chunk_bytes)?)?;
+    let mut planes = vec![0.0_f32; names.len() * width];
+    let row_bytes = u32::try_from(size_of_val(planes.as_slice()))?;
+    writer.write_all(&preamble(&header, 8 + row_bytes as usize)?)?;
+    let fill = source.rows();
     for y in 0..height {
-        chunk[0] = (y as u32).to_le_bytes();
-        for (&layer, planes) in layers.iter().zip(chunk[2..].chunks_exact_mut(3 * width)) {
-            let (blue, planes) = planes.split_at_mut(width);
-            let (green, red) = planes.split_at_mut(width);
-            for (((pixel, red), green), blue) in row(layer, y).zip(red).zip(green).zip(blue) {
-                [*red, *green, *blue] = pixel.to_array().map(f32::to_le_bytes);
-            }
-        }
-        writer.write_all(chunk.as_flattened())?;
+        let mut rows: Vec<_> = planes.chunks_exact_mut(width).map(Some).collect();
+        fill(y, &mut places.iter().filter_map(|&place| rows[place].take()).collect::<Vec<_>>());
+        let words: &mut [u32] = bytemuck::cast_slice_mut(&mut planes);
+        words.iter_mut().for_each(|word| *word = word.to_le());
+        writer.write_all(&(header.own_attributes.layer_position.y() + y as i32).to_le_bytes())?;
+        writer.write_all(&row_bytes.to_le_bytes())?;
+        writer.write_all(bytemuck::cast_slice(words))?;
     }
     Ok(())
+}
+
+fn header(source: &impl Channels, names: &[String], identity: Option<&Identity>) -> Result<Header, Cause> {
+    let channels = names.iter().map(|name| ChannelDescription::new(text(name), SampleType::F32, false)).collect();
+    let software_name = Some(text(concat!("Lampion ", env!("CARGO_PKG_VERSION"))));
+    let [width, height] = source.size().map(|side| side as usize);
+    let mut header = Header::new(Text::default(), (width, height), channels)
+        .with_encoding(Compression::Uncompressed, BlockDescription::ScanLines, LineOrder::Increasing)
+        .with_attributes(LayerAttributes { software_name, ..LayerAttributes::default() });
+    if let Some(identity) = identity {
+        let whole = IntegerBounds::from_dimensions((identity.width as usize, identity.height as usize));
+        header.shared_attributes = ImageAttributes::new(whole);
+        header.own_attributes.layer_position = (identity.window().x as i32, identity.window().y as i32).into();
+        for (name, value) in (Identity { format_version: Identity::FORMAT_VERSION, ..identity.clone() }).to_entries() {
+            let name = text(&format!("{ATTRIBUTE_PREFIX}{name}"));
+            header.own_attributes.other.insert(name, AttributeValue::Text(text(&value)));
+        }
+    }
+    for (index, (name, records)) in source.history().iter().enumerate() {
+        let words = records.as_flattened().iter().flat_map(|word| word.to_le_bytes());
+        let bytes: Vec<_> = name.bytes().chain([0]).chain(words).collect();
+        i32::try_from(bytes.len()).map_err(|_| format!("the history \"{name}\" is larger than 2 GiB"))?;
+        let value = AttributeValue::Custom { kind: text(HISTORY), bytes: bytes.into() };
+        header.own_attributes.other.insert(text(&format!("{HISTORY}{index}")), value);
+    }
+    Ok(header)
 }
 
 /// Everything before the first row. The `exr` crate's own writer would put the attributes in a random order.
 fn preamble(header: &Header, chunk_bytes: usize) -> Result<Vec<u8>, Cause> {
     const FORMAT_VERSION: u32 = 2;
-    let mut bytes = [magic_number::BYTES, FORMAT_VERSION.to_le_bytes()].concat();
+    /// The flag for names of more than 31 bytes.
+    const LONG_NAMES: u32 = 0x400;
+    let has_long_names = header.channels.list.iter().any(|channel| channel.name.as_slice().len() > 31);
+    let version = FORMAT_VERSION | if has_long_names { LONG_NAMES } else { 0 };
+    let mut bytes = [magic_number::BYTES, version.to_le_bytes()].concat();
     for (name, value) in header.all_named_attributes().collect::<BTreeMap<_, _>>() {
         attribute::write(name, &value, &mut bytes)?;
     }
@@ -109,15 +90,17 @@ fn preamble(header: &Header, chunk_bytes: usize) -> Result<Vec<u8>, Cause> {
     Ok(bytes)
 }
 
-pub fn read(mut reader: impl Read + Seek, layer: Option<&str>) -> Result<Picture, Cause> {
+/// Reads one layer, from whichever part has it.
+pub fn read_layer(mut reader: impl Read + Seek, layer: Option<&str>) -> Result<Picture, Cause> {
     let headers = MetaData::read_from_buffered(&mut reader, false)?.headers;
-    let names = channel_names(layer);
+    let names: Vec<_> = channel_names(layer).iter().map(|name| text(name)).collect();
     let has_layer = |header: &&Header| names.iter().all(|name| header.channels.find_index_of_channel(name).is_some());
-    let size = headers.iter().find(has_layer).ok_or_else(|| missing_layer(&headers, layer))?.layer_size;
-    let (width, height) = super::checked_size(size.width(), size.height())?;
+    let missing = || missing_layer(&headers.iter().flat_map(names_of).collect::<Vec<_>>(), layer);
+    let size = headers.iter().find(has_layer).ok_or_else(missing)?.layer_size;
+    let [width, height] = super::checked_size(size.width(), size.height())?;
 
     reader.rewind()?;
-    let [red, green, blue] = names;
+    let Ok([red, green, blue]) = <[_; 3]>::try_from(names) else { return Ok(read(reader)?.layer(layer)?) };
     let channels = exr::prelude::read().no_deep_data().largest_resolution_level().specific_channels();
     let pixels = channels.required(red).required(green).required(blue).collect_pixels(
         |_, _| vec![Vec3::ZERO; size.area()],
@@ -129,26 +112,82 @@ pub fn read(mut reader: impl Read + Seek, layer: Option<&str>) -> Result<Picture
     Ok(Picture { width, height, pixels: image.layer_data.channel_data.pixels })
 }
 
-pub fn read_identity(reader: impl Read) -> Result<BTreeMap<String, String>, Cause> {
-    let headers = MetaData::read_from_buffered(reader, false)?.headers;
-    let attributes = headers.iter().flat_map(|header| &header.own_attributes.other);
-    let ours = attributes.filter_map(|(name, value)| {
+/// Reads every channel of the first part.
+pub fn read(mut reader: impl Read + Seek) -> Result<Capture, Cause> {
+    let header = first_header(&mut reader)?;
+    let size = super::checked_size(header.layer_size.width(), header.layer_size.height())?;
+    let (identity, history) = (identity(&header)?, history(&header)?);
+    let pixel_bytes = (header.layer_size.area() * header.channels.bytes_per_pixel) as u64;
+    if header.compression == Compression::Uncompressed && pixel_bytes > reader.seek(SeekFrom::End(0))? {
+        return Err("it is shorter than its header says".into());
+    }
+    if header.layer_size.area() * header.channels.list.len() > MAX_VALUES {
+        return Err(format!("its channels hold more than {MAX_VALUES} values").into());
+    }
+
+    reader.rewind()?;
+    let channels = exr::prelude::read().no_deep_data().largest_resolution_level().all_channels();
+    let image = channels.first_valid_layer().all_attributes().non_parallel().from_buffered(reader)?;
+    let channels: BTreeMap<_, _> = (image.layer_data.channel_data.list.into_iter())
+        .map(|channel| match channel.sample_data {
+            FlatSamples::F32(values) => (string(&channel.name), values),
+            others => (string(&channel.name), others.values_as_f32().collect()),
+        })
+        .collect();
+    if channels.values().any(|values| values.len() != header.layer_size.area()) {
+        return Err("its channels differ in size".into());
+    }
+    Ok(Capture { size, identity, channels, history })
+}
+
+pub fn read_identity(reader: impl Read) -> Result<Option<Identity>, Cause> {
+    identity(&first_header(reader)?)
+}
+
+/// The text of our attributes, whatever their version.
+pub fn read_entries(reader: impl Read) -> Result<BTreeMap<String, String>, Cause> {
+    Ok(entries(&first_header(reader)?))
+}
+
+fn first_header(reader: impl Read) -> Result<Header, Cause> {
+    Ok(MetaData::read_from_buffered(reader, false)?.headers.into_iter().next().ok_or("it has no parts")?)
+}
+
+fn entries(header: &Header) -> BTreeMap<String, String> {
+    let ours = header.own_attributes.other.iter().filter_map(|(name, value)| {
         Some((string(name).strip_prefix(ATTRIBUTE_PREFIX)?.to_owned(), string(value.to_text().ok()?)))
     });
-    Ok(ours.collect())
+    ours.collect()
 }
 
-fn missing_layer(headers: &[Header], layer: Option<&str>) -> String {
-    let channels = headers.iter().flat_map(|header| &header.channels.list);
-    let layers: Vec<_> =
-        channels.filter_map(|channel| string(&channel.name).strip_suffix(".R").map(str::to_owned)).collect();
-    let wanted = layer.map_or("R, G and B channels".to_owned(), |layer| format!("layer \"{layer}\""));
-    let found = if layers.is_empty() { "no layers".to_owned() } else { format!("the layers {}", layers.join(", ")) };
-    format!("no {wanted}; the file has {found}")
+fn identity(header: &Header) -> Result<Option<Identity>, Cause> {
+    let entries = entries(header);
+    if entries.is_empty() {
+        return Ok(None);
+    }
+    let [width, height] = super::checked_size(header.layer_size.width(), header.layer_size.height())?;
+    let identity = Identity::from_entries(entries, [width, height])?;
+    let window = identity.window();
+    if [window.width, window.height] != [width, height] {
+        return Err(format!("it has {width}x{height} pixels, but records {}x{}", window.width, window.height).into());
+    }
+    Ok(Some(identity))
 }
 
-fn channel_names(layer: Option<&str>) -> [Text; 3] {
-    ["R", "G", "B"].map(|channel| layer.map_or_else(|| text(channel), |layer| text(&format!("{layer}.{channel}"))))
+fn history(header: &Header) -> Result<History, Cause> {
+    let attributes = (0..).map_while(|index| header.own_attributes.other.get(&text(&format!("{HISTORY}{index}"))));
+    let buffer = |value: &AttributeValue| {
+        let AttributeValue::Custom { bytes, .. } = value else { return None };
+        let (name, content) = bytes.split_at(bytes.iter().position(|&byte| byte == 0)?);
+        let (records, []) = content[1..].as_chunks::<16>() else { return None };
+        let records = records.iter().map(|&record| bytemuck::cast::<_, [u32; 4]>(record).map(u32::from_le));
+        Some((String::from_utf8_lossy(name).into_owned(), records.collect()))
+    };
+    Ok(attributes.map(buffer).collect::<Option<_>>().ok_or("its history is damaged")?)
+}
+
+fn names_of(header: &Header) -> impl Iterator<Item = String> {
+    header.channels.list.iter().map(|channel| string(&channel.name))
 }
 
 /// OpenEXR takes strings to be UTF-8, where the `exr` crate's own conversions assume Latin-1.

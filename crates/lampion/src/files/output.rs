@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::Cause;
 use crate::{Error, Result};
@@ -20,14 +21,28 @@ const MAX_LINKS: usize = 40;
 #[derive(Clone, Debug)]
 pub struct OutputFile {
     path: PathBuf,
+    durable: bool,
 }
 
 impl OutputFile {
     /// Checks that the path can be written, and leaves nothing behind.
     pub fn new(path: impl AsRef<Path>) -> Result<Self> {
-        let output = Self { path: path.as_ref().to_owned() };
+        let output = Self { path: path.as_ref().to_owned(), durable: false };
         output.stage().map_err(|cause| output.error(cause.into()))?;
         Ok(output)
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// From now on, content reaches the disk before it replaces the file, so that a power cut leaves one of the two.
+    pub(super) fn make_durable(&mut self) {
+        self.durable = true;
+    }
+
+    pub(super) fn is_durable(&self) -> bool {
+        self.durable
     }
 
     /// Replaces the file with these bytes.
@@ -45,7 +60,11 @@ impl OutputFile {
             let mut writer = BufWriter::with_capacity(BUFFER_BYTES, temporary.as_file());
             write(&mut writer)?;
             writer.into_inner().map_err(io::IntoInnerError::into_error)?;
-            temporary.persist(target).map_err(|failure| failure.error)?;
+            if self.durable {
+                temporary.as_file().sync_all()?;
+            }
+            temporary.persist(&target).map_err(|failure| failure.error)?;
+            remove_abandoned(&target);
             Ok(())
         };
         replace().map_err(|cause| self.error(cause))
@@ -64,16 +83,32 @@ impl OutputFile {
             Err(cause) => return Err(cause),
         };
         // Created by hand, because tempfile's own files ignore the umask and are private.
-        let folder = target.parent().unwrap_or(Path::new("."));
-        let temporary = tempfile::Builder::new().prefix(".lampion-").make_in(folder, |path| File::create_new(path))?;
+        let (folder, prefix) = temporary_names(&target);
+        let temporary = tempfile::Builder::new().prefix(&prefix).make_in(folder, |path| File::create_new(path))?;
         if let Some(permissions) = permissions {
             temporary.as_file().set_permissions(permissions)?;
         }
         Ok((temporary, target))
     }
 
-    fn error(&self, cause: Cause) -> Error {
+    pub(super) fn error(&self, cause: Cause) -> Error {
         Error::file(&self.path, format!("cannot be written: {cause}"))
+    }
+}
+
+/// The folder of the temporary files for `target`, and how their names begin.
+fn temporary_names(target: &Path) -> (&Path, String) {
+    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    (folder, format!(".lampion-{:016x}-", xxh3_64(target.file_name().unwrap_or_default().as_encoded_bytes())))
+}
+
+/// Removes the temporary files of processes that were killed while they wrote `target`, as far as it can.
+fn remove_abandoned(target: &Path) {
+    let (folder, prefix) = temporary_names(target);
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_name().as_encoded_bytes().starts_with(prefix.as_bytes()) {
+            let _ = fs::remove_file(entry.path());
+        }
     }
 }
 

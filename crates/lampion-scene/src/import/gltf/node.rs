@@ -43,6 +43,7 @@ impl Importer<'_> {
             }
             if let Some(schema::NodeLight { light }) = node.extensions.punctual {
                 let light = item(&document.extensions.punctual.lights, "light", light).within(place)?;
+                self.scene.light_names.insert(self.scene.lights.len(), node.name.clone());
                 self.scene.lights.push(convert_light(light, transform).within(place)?);
             }
         }

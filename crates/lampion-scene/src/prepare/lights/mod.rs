@@ -75,13 +75,14 @@ impl Prepared {
     }
 }
 
-/// The kernel's form of a punctual light.
-pub(super) fn punctual(light: &Light) -> PunctualLight {
+/// The kernel's form of the punctual light with this index.
+pub(super) fn punctual((light, index): (&Light, u32)) -> PunctualLight {
     let point = |position: Vec3, range: Option<f32>| PunctualLight {
         position: to_kernel(position),
         inverse_range_squared: range.map_or(0.0, |range| range.powi(-2).min(f32::MAX)),
         intensity: to_kernel(light.intensity),
         cone_offset: 1.0,
+        index,
         ..PunctualLight::default()
     };
     match light.kind {

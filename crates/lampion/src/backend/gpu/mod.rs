@@ -9,8 +9,9 @@ mod wavefront;
 use lampion_kernel::geometry::Ray;
 use lampion_kernel::intersection::Crossing;
 use lampion_kernel::light::learned::Lesson;
-use lampion_kernel::path::PixelSums;
+use lampion_kernel::path::{LAYERS, PixelSums};
 use lampion_kernel::scene::{Scene, Wave};
+use lampion_kernel::vector::vec3;
 use lampion_scene::prepare::ClusterLayout;
 use lampion_simd::Worker;
 use rayon::prelude::*;
@@ -42,8 +43,24 @@ impl Gpu {
         &self.wavefront.context
     }
 
-    fn band_pixels(&self) -> usize {
-        self.context().binding_size.min(256 << 20) as usize / size_of::<PixelSums>()
+    fn band_pixels(&self, film: &Film) -> usize {
+        self.context().binding_size.min(512 << 20) as usize / band_bytes_per_pixel(film)
+    }
+
+    /// Adds the bands' sums to `film`.
+    fn read_bands(&self, film: &mut Film) -> Result<()> {
+        let (band_pixels, stride, quads) = (self.band_pixels(film), film.sums.stride(), quads_per_pixel(film));
+        for (totals, band) in film.sums.totals.chunks_mut(band_pixels * stride).zip(&self.bands) {
+            self.context().read(band, totals.len() / stride * quads, |sums: &[[f32; 4]]| {
+                let pixels = totals.par_chunks_exact_mut(stride).zip(sums.par_chunks_exact(quads));
+                pixels.with_min_len(1 << 14).for_each(|(totals, sums)| {
+                    let (packed, extras) = sums.split_at(size_of::<PixelSums>() / 16);
+                    let extras = extras.iter().map(|&[red, green, blue, _]| vec3(red, green, blue));
+                    add_sums(totals, bytemuck::cast_slice(packed).iter().copied().chain(extras));
+                });
+            })?;
+        }
+        Ok(())
     }
 }
 
@@ -103,30 +120,82 @@ impl Backend for Gpu {
     }
 
     fn render(&mut self, scene: &Scene, film: &mut Film) -> Result<()> {
-        let band_pixels = self.band_pixels();
-        if scene.wave.first_sample == film.samples.start {
-            self.bands.clear();
-        } else if scene.wave.first_sample.is_multiple_of(FOLD_SAMPLES) {
+        if scene.wave.first_sample.is_multiple_of(FOLD_SAMPLES) && !self.bands.is_empty() {
             self.finish(film)?;
         }
-        for (index, pixels) in film.totals.chunks(band_pixels).map(<[_]>::len).enumerate() {
+        let (band_pixels, all_pixels) = (self.band_pixels(film), scene.wave.pixel_count as usize);
+        for (index, first_pixel) in (0..all_pixels).step_by(band_pixels).enumerate() {
             if index == self.bands.len() {
-                let capacity = film.totals.len().min(band_pixels);
-                self.bands
-                    .push(self.context().buffer((capacity * size_of::<PixelSums>()) as u64, BufferUsages::STORAGE));
+                let bytes = all_pixels.min(band_pixels) * band_bytes_per_pixel(film);
+                self.bands.push(self.context().buffer(bytes as u64, BufferUsages::STORAGE));
             }
-            let band = Wave { first_pixel: (index * band_pixels) as u32, pixel_count: pixels as u32, ..*scene.wave };
+            let pixel_count = band_pixels.min(all_pixels - first_pixel) as u32;
+            let band = Wave { first_pixel: first_pixel as u32, pixel_count, ..*scene.wave };
             self.wavefront.run(&Scene { wave: &band, ..*scene }, &self.bands[index])?;
         }
         Ok(())
     }
 
     fn finish(&mut self, film: &mut Film) -> Result<()> {
-        for (totals, band) in film.totals.chunks_mut(self.band_pixels()).zip(std::mem::take(&mut self.bands)) {
-            self.context().read(&band, totals.len(), |sums: &[PixelSums]| {
-                totals.par_iter_mut().zip(sums).with_min_len(1 << 14).for_each(|(totals, sums)| add_sums(totals, sums));
-            })?;
-        }
+        self.read_bands(film)?;
+        self.bands.clear();
         self.wavefront.take_counts(&mut film.statistics).map(drop)
+    }
+
+    fn snapshot(&mut self, film: &mut Film) -> Result<Option<Film>> {
+        self.wavefront.take_counts(&mut film.statistics)?;
+        let mut copy = film.clone();
+        self.read_bands(&mut copy)?;
+        Ok(Some(copy))
+    }
+
+    fn discard(&mut self) {
+        self.bands.clear();
+    }
+}
+
+/// A pixel's [`PixelSums`], then 16 bytes for each further sum.
+fn quads_per_pixel(film: &Film) -> usize {
+    size_of::<PixelSums>() / 16 + film.sums.stride() - (LAYERS + 1)
+}
+
+/// A band's second half holds what rounding has taken from the sums in its first.
+fn band_bytes_per_pixel(film: &Film) -> usize {
+    2 * 16 * quads_per_pixel(film)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use lampion_scene::prepare::Prepared;
+
+    use super::*;
+    use crate::{Control, Renderer, Settings};
+
+    #[test]
+    fn a_lost_gpu_is_an_error_and_no_checkpoint_follows() {
+        let Ok(gpu) = best_adapter().and_then(|adapter| Gpu::new(&adapter)) else {
+            assert!(std::env::var_os("CI").is_none(), "CI is set, but there is no usable GPU adapter");
+            return eprintln!("no usable GPU adapter: skipped");
+        };
+        let device = gpu.context().device.clone();
+        let scene = lampion_scene::load("builtin:cornell", &Default::default()).unwrap();
+        let prepared = Prepared::new(&scene, super::super::COMPUTE_NODE_WIDTH).unwrap();
+        let mut renderer = Renderer::on((Box::new(gpu), prepared), &scene, scene.digest()).unwrap();
+        let mut film = renderer.blank_film(&Settings { width: 4, height: 4, depth: 1, ..Settings::default() }).unwrap();
+        let mut checkpoints = Vec::new();
+        let mut keep = |film: &Film| {
+            checkpoints.push(film.sample_count());
+            if checkpoints.len() == 2 {
+                device.destroy();
+            }
+            Ok(())
+        };
+        let checkpoint_interval = Some(Duration::ZERO);
+        let control = Control { checkpoint: Some(&mut keep), checkpoint_interval, ..Control::default() };
+        let error = renderer.expose(&mut film, control).unwrap_err().to_string();
+        assert!(error.starts_with("the GPU") && error.contains("lost"), "{error}");
+        assert_eq!(checkpoints, [1, 2]);
     }
 }

@@ -96,19 +96,19 @@ impl Wavefront {
         let pass = *scene.wave;
         let most_paths = if self.context.is_hardware { 1 << 22 } else { 1 << 17 };
         let most_paths = most_paths.min((self.context.binding_size / size_of::<Path>() as u64) as u32);
-        self.reserve((u64::from(pass.sample_count()) << pass.branch_bits).min(most_paths.into()) as u32)?;
+        // The deposits have room for one plane of a full wave, so more planes make the waves smaller.
+        let planes = scene.features.planes();
+        self.reserve(
+            (u64::from(pass.sample_count()) * u64::from(planes << pass.branch_bits)).min(most_paths.into()) as u32
+        )?;
         let [start, trace, emission, scatter, resolve] = self.pipelines(scene, WAVE_STAGES)?;
         let group = self.bind_group(results);
         let teaching = pass.pilot_pixels != 0;
-        for wave in waves(pass, self.capacity >> pass.branch_bits, WAVE_SAMPLE_BITS) {
+        for wave in waves(pass, (self.capacity / planes) >> pass.branch_bits, WAVE_SAMPLE_BITS) {
             self.write_uniforms(scene, wave);
             let submission = self.context.submit(|encoder| {
                 encoder.clear_buffer(&self.counters, size_of::<Counts>() as u64, None);
-                encoder.clear_buffer(
-                    &self.queues[3],
-                    0,
-                    Some(16 * u64::from(wave.sample_count() * wave.deposits_per_sample())),
-                );
+                encoder.clear_buffer(&self.queues[3], 0, Some(16 * u64::from(wave.plane_size() * planes)));
                 let mut compute = encoder.begin_compute_pass(&Default::default());
                 let mut run = |pipeline, round, threads| dispatch(&mut compute, pipeline, &group, round, threads);
                 run(&start, 0, wave.sample_count());

@@ -36,6 +36,7 @@ struct Counters {
 const CLOSEST_RAYS = 0u;
 const SHADOW_RAYS = 2u;
 const INVALID_SAMPLES = 4u;
+const FIRST_LATE_SAMPLE = 1024u;
 
 var<private> current_path: u32;
 var<private> shadow_rays: u32;
@@ -142,27 +143,83 @@ fn scatter_stage(first: u32, stride: u32) {
     tally(SHADOW_RAYS, shadow_rays);
 }
 
-// One thread adds a pixel's samples in order, so the sums do not depend on how the samples were batched.
+// The layers of one sample's deposits in one plane.
+fn join_branches(plane: u32, sample: u32) -> array<vec3f, 3> {
+    let per_sample = wave_deposits_per_sample(scene_wave());
+    let first = plane * wave_plane_size(scene_wave()) + sample * per_sample;
+    var layers = array(deposits[first].xyz, vec3f(), vec3f());
+    for (var deposit = first + 1u; deposit < first + per_sample; deposit += 2u) {
+        layers[1] += deposits[deposit].xyz;
+        layers[2] += deposits[deposit + 1u].xyz;
+    }
+    return layers;
+}
+
+// The same value, which a compiler cannot reassociate, because it does not know that no pilot is resolved.
+fn opaque(value: vec4f) -> vec4f {
+    return bitcast<vec4f>(bitcast<vec4u>(value) ^ vec4u(scene_wave().pilot_pixels));
+}
+
+// Kahan's summation, with the rounding errors in the second half of the results.
+fn add_compensated(place: u32, value: vec4f) {
+    let error_place = place + arrayLength(&results) / 2u;
+    let before = bitcast<vec4f>(results[place]);
+    let step = opaque(value - bitcast<vec4f>(results[error_place]));
+    let after = opaque(before + step);
+    results[place] = bitcast<vec4u>(after);
+    // Squares may overflow, and must then stay infinite.
+    let error = select(vec4f(), opaque(after - before) - step, abs(after) < vec4f(3.0e38));
+    results[error_place] = bitcast<vec4u>(error);
+}
+
+// Adds a sample to `sums`, and its light groups and guides to the results from `extras` on.
+fn resolve_planes(sums: ptr<function, PixelSums>, extras: u32, sample: u32) -> bool {
+    let groups = scene_features().light_groups;
+    var layers = join_branches(0u, sample);
+    for (var group = 1u; group < groups; group++) {
+        let more = join_branches(group, sample);
+        layers = array(layers[0] + more[0], layers[1] + more[1], layers[2] + more[2]);
+    }
+    let weight = sample_weight(sample);
+    let valid = resolve_sample(sums, layers, weight);
+    for (var group = 0u; valid && group < groups; group++) {
+        let own = join_branches(group, sample);
+        add_compensated(extras + group, vec4f((own[0] + own[1] + own[2]) * weight, 0.0));
+    }
+    for (var guide = 0u; groups + guide < features_extra_sums(scene_features()); guide++) {
+        add_compensated(extras + groups + guide, deposits[guide_target(sample) + guide] * weight);
+    }
+    return valid;
+}
+
+// One thread adds a pixel's samples in order. Early ones go straight into its sums, which therefore do not depend on
+// how the samples were batched. Later ones, which only a long render has, are added in short runs with compensation.
 fn resolve_stage(first: u32, stride: u32) {
     let wave = scene_wave();
-    let per_sample = wave_deposits_per_sample(wave);
+    let quads_per_pixel = 3u + features_extra_sums(scene_features());
+    let is_late = wave.first_sample >= FIRST_LATE_SAMPLE;
+    let run = select(1u << wave.sample_bits, min(1u << wave.sample_bits, 16u), is_late);
     for (var pixel = first; pixel < wave.pixel_count; pixel += stride) {
-        let place = (wave.first_pixel + pixel) % (arrayLength(&results) / 3u) * 3u;
-        var sums = unpack_pixel_sums(array(results[place], results[place + 1u], results[place + 2u]));
+        let place = (wave.first_pixel + pixel) % (arrayLength(&results) / (2u * quads_per_pixel)) * quads_per_pixel;
         var invalid_samples = 0u;
-        for (var index = pixel << wave.sample_bits; index < (pixel + 1u) << wave.sample_bits; index++) {
-            var layers = array(deposits[index * per_sample].xyz, vec3f(), vec3f());
-            for (var deposit = index * per_sample + 1u; deposit < (index + 1u) * per_sample; deposit += 2u) {
-                layers[1] += deposits[deposit].xyz;
-                layers[2] += deposits[deposit + 1u].xyz;
+        for (var start = pixel << wave.sample_bits; start < (pixel + 1u) << wave.sample_bits; start += run) {
+            var sums = PixelSums();
+            if !is_late {
+                sums = unpack_pixel_sums(array(results[place], results[place + 1u], results[place + 2u]));
             }
-            invalid_samples += u32(!resolve_sample(&sums, layers, sample_weight(index)));
+            for (var sample = start; sample < start + run; sample++) {
+                invalid_samples += u32(!resolve_planes(&sums, place + 3u, sample));
+            }
+            var quads = pack_pixel_sums(sums);
+            for (var quad = 0u; quad < 3u; quad++) {
+                if is_late {
+                    add_compensated(place + quad, bitcast<vec4f>(quads[quad]));
+                } else {
+                    results[place + quad] = quads[quad];
+                }
+            }
         }
         tally(INVALID_SAMPLES, invalid_samples);
-        let quads = pack_pixel_sums(sums);
-        results[place] = quads[0];
-        results[place + 1u] = quads[1];
-        results[place + 2u] = quads[2];
     }
 }
 
