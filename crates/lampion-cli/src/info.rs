@@ -3,11 +3,11 @@
 use anyhow::Result;
 use lampion::scene::glam::Vec3;
 use lampion::scene::{Camera, Projection, Scene};
-use lampion::{Capture, Format};
+use lampion::{Capture, Composition, Format};
 use serde_json::{Value, json};
 
+use crate::console;
 use crate::options::SceneOptions;
-use crate::{camera, console};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -82,7 +82,7 @@ fn describe_camera((index, camera): (usize, &Camera)) -> String {
         Projection::Perspective { vertical_fov } => format!("{}°", console::number(vertical_fov.to_degrees().into())),
         Projection::Orthographic { height } => format!("orthographic, {height} high"),
     };
-    format!("{} at {}, {lens}", camera::label((index, camera)), triple(camera.transform.translation.into()))
+    format!("{} at {}, {lens}", Composition::camera_label((index, camera)), triple(camera.transform.translation.into()))
 }
 
 /// In the form that flags take.

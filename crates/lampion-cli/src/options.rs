@@ -143,48 +143,30 @@ pub struct PictureOptions {
 impl PictureOptions {
     /// Lights a scene that would be black, and notes what it lacks.
     fn complete(&self, scene: &mut Scene) {
-        let is_framed = self.camera.is_automatic(scene);
-        if is_framed {
+        let composition = self.camera.composition(self.size);
+        if composition.is_automatic(scene) {
             scene.notes.push("The scene has no camera, so one that shows all of it was added; --eye moves it.".into());
         }
-        // Whoever placed a camera may mean the glow to be the only light.
-        let is_dark = if is_framed { scene.at_most_glows() } else { scene.lacks_light() };
-        if is_dark && !self.environment.is_given() {
+        if composition.needs_daylight(scene) && !self.environment.is_given() {
             scene.add_daylight();
         }
     }
 
-    /// Valid settings with the default mode and sample count. Without --size, the picture has `default_side` as its
-    /// longer side, or else the scene's size.
+    /// Valid settings with the default mode. Without --size, the picture has `default_side` as its longer side, or
+    /// else the scene's size.
     pub fn settings(&self, scene: &Scene, default_side: Option<u32>) -> Result<Settings> {
-        let defaults = Settings::default();
-        let chosen = self.camera.chosen(scene)?;
-        let [width, height] = scene.preferred.size.unwrap_or([defaults.width, defaults.height]);
-        let aspect = chosen.and_then(|camera| camera.aspect).unwrap_or(width as f32 / height as f32);
-        let (width, height) = picture_size(self.size, aspect, default_side.unwrap_or(width.max(height)));
-        let camera = chosen.cloned().unwrap_or_else(|| scene.framing_camera(width as f32 / height as f32));
+        let view = self.camera.composition(self.size).settings(scene, default_side)?;
         let settings = Settings {
-            width,
-            height,
-            depth: self.depth.or(scene.preferred.depth).unwrap_or(defaults.depth),
+            depth: self.depth.unwrap_or(view.depth),
             seed: self.seed,
-            filter: self.filter.or(scene.preferred.filter).unwrap_or_default(),
-            secondary_range: self.secondary_range.unwrap_or(defaults.secondary_range),
+            filter: self.filter.unwrap_or(view.filter),
+            secondary_range: self.secondary_range.unwrap_or(view.secondary_range),
             roulette_start: self.roulette_start,
             learning: !self.no_learning,
-            camera: Some(self.camera.adjust(camera, scene)?),
-            ..self.environment.adjust(defaults)
+            ..self.environment.adjust(view)
         };
-        settings.validate()?;
+        // The flags may still replace the scene's number of samples.
+        Settings { samples: 1, ..settings.clone() }.validate()?;
         Ok(settings)
-    }
-}
-
-fn picture_size(size: Option<Size>, aspect: f32, default_side: u32) -> (u32, u32) {
-    let scaled = |side: u32, factor: f32| ((side as f32 * factor).round() as u32).max(1);
-    match size {
-        Some(Size { width, height }) => (width, height.unwrap_or(scaled(width, aspect.recip()))),
-        None if aspect < 1.0 => (scaled(default_side, aspect), default_side),
-        None => (default_side, scaled(default_side, aspect.recip())),
     }
 }

@@ -135,16 +135,10 @@ fn view(arguments: &Arguments, scene: &Scene, shot: &Shot, fixed_view: &mut Opti
 }
 
 /// The valid settings of a shot with this `view`, which may continue an `earlier` render.
-fn settings(
-    arguments: &Arguments,
-    scene: &Scene,
-    shot: &Shot,
-    view: Settings,
-    earlier: Option<&Identity>,
-) -> Result<Settings> {
+fn settings(arguments: &Arguments, shot: &Shot, view: Settings, earlier: Option<&Identity>) -> Result<Settings> {
     let seed = view.seed.wrapping_add(shot.frame.unwrap_or(0).into());
     let settings = Settings { light_sampling: arguments.light_sampling, seed, ..view };
-    let mut settings = arguments.samples.adjust(arguments.layers.adjust(settings, &arguments.output)?, scene, earlier);
+    let mut settings = arguments.samples.adjust(arguments.layers.adjust(settings, &arguments.output)?, earlier);
     if arguments.output.denoise {
         let is_possible = |guide: &_| earlier.is_none_or(|earlier| earlier.layers.contains(guide));
         settings.layers.extend(Denoiser::GUIDES.into_iter().filter(is_possible));
@@ -162,7 +156,7 @@ fn shoot(arguments: &Arguments, shot: &Shot, fixed_view: &mut Option<Settings>) 
     let denoiser = arguments.output.denoiser()?;
     let time = shot.frame.map(|frame| arguments.animation.time(frame));
     let scene = arguments.scene.load_aloud(&arguments.picture, time)?;
-    let settings = settings(arguments, &scene, shot, view(arguments, &scene, shot, fixed_view)?, earlier.as_ref())?;
+    let settings = settings(arguments, shot, view(arguments, &scene, shot, fixed_view)?, earlier.as_ref())?;
     let load = lap();
 
     let mut renderer = Renderer::new(&scene, arguments.device.device).map_err(|cause| arguments.scene.blame(cause))?;

@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use lampion::scene::Scene;
-use lampion::{Control, Crop, Extra, Identity, Settings, Shard};
+use lampion::{Control, Crop, Identity, Settings, Shard};
 
 use crate::values;
 
@@ -34,15 +33,10 @@ pub struct SampleOptions {
 }
 
 impl SampleOptions {
-    /// `settings`, as these flags change them. Without --spp, an `earlier` render that is unfinished keeps its goal.
-    pub fn adjust(&self, mut settings: Settings, scene: &Scene, earlier: Option<&Identity>) -> Settings {
-        let is_open = self.time.is_some() || self.noise.is_some();
-        let earlier_goal =
-            earlier.filter(|earlier| !earlier.finished || !is_open).and_then(|earlier| earlier.target_range);
-        let own_goal = if is_open { Some(Settings::MAX_SAMPLES) } else { scene.preferred.samples };
-        settings.layers.extend(self.noise.map(|_| Extra::Error));
-        let samples = self.spp.or(earlier_goal.map(|[_, end]| end)).or(own_goal).unwrap_or(settings.samples);
-        Settings { samples, shard: self.shard, crop: self.crop, ..settings }
+    /// `settings`, as these flags change them for a render that may continue an `earlier` one.
+    pub fn adjust(&self, mut settings: Settings, earlier: Option<&Identity>) -> Settings {
+        self.control().complete(&mut settings, self.spp, earlier);
+        Settings { shard: self.shard, crop: self.crop, ..settings }
     }
 
     /// The limits, without anyone to hear of progress and checkpoints.

@@ -1,7 +1,8 @@
 //! A scene as bytes, to send it to another process or to recognise it again.
 
-use std::io::{BufWriter, Write};
+use std::io::BufWriter;
 
+use serde::Serialize;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::{Scene, SceneError};
@@ -21,12 +22,20 @@ impl Scene {
 
     /// An XXH3 hash of the geometry, materials, textures, lights and environment. Cameras and notes do not count.
     pub fn digest(&self) -> u128 {
-        let Self { meshes, instances, materials, images, lights, light_names, environment, environment_map, .. } = self;
-        let content = (meshes, instances, materials, images, lights, light_names, environment, environment_map);
-        let mut hasher = Xxh3Default::new();
-        let mut writer = BufWriter::new(&mut hasher);
-        postcard::to_io(&content, &mut writer).expect("hashing does not fail").flush().expect("hashing does not fail");
-        drop(writer);
-        hasher.digest128()
+        self.digests()[1]
     }
+
+    /// The hash of the meshes and their instances alone, and [`Scene::digest`].
+    pub fn digests(&self) -> [u128; 2] {
+        let Self { meshes, instances, materials, images, lights, light_names, environment, environment_map, .. } = self;
+        let mut hasher = Xxh3Default::new();
+        let rest = (materials, images, lights, light_names, environment, environment_map);
+        [feed(&mut hasher, &(meshes, instances)), feed(&mut hasher, &rest)]
+    }
+}
+
+/// Adds `value` to the hash, and returns that so far.
+fn feed(hasher: &mut Xxh3Default, value: &impl Serialize) -> u128 {
+    postcard::to_io(value, BufWriter::new(&mut *hasher)).expect("hashing does not fail");
+    hasher.digest128()
 }

@@ -76,7 +76,11 @@ impl Denoiser {
         let functions = Functions::of(&library).map_err(missing)?;
         // SAFETY: any device type may be asked for. Failure gives a null handle, which `check` reports.
         let denoiser = Self { device: unsafe { (functions.new_device)(DEVICE_TYPE_CPU) }, functions };
-        denoiser.check()?;
+        denoiser.check().map_err(|cause| {
+            Error::Denoiser(format!(
+                "{cause}; if its CPU module or TBB cannot be loaded, add their folder to the library path"
+            ))
+        })?;
         // SAFETY: the handle is that of a live device.
         unsafe { (denoiser.functions.commit_device)(denoiser.device) };
         denoiser.check().map(|()| denoiser)

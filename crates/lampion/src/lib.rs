@@ -3,6 +3,7 @@
 mod backend;
 pub mod bench;
 mod capture;
+mod composition;
 mod denoise;
 mod error;
 mod files;
@@ -23,6 +24,7 @@ mod tone_map;
 
 pub use backend::{DeviceInfo, devices};
 pub use capture::Capture;
+pub use composition::Composition;
 pub use denoise::Denoiser;
 pub use error::{Error, Result};
 pub use files::{Existing, Format, LuhdrFields, OutputFile, PictureOutput, Recorder, SaveOptions, read_identity};

@@ -24,7 +24,8 @@ pub struct Renderer {
     buffers: Buffers,
     camera: Option<Camera>,
     environment: Vec3,
-    scene_digest: u128,
+    /// As [`Scene::digests`] gives them.
+    digests: [u128; 2],
     notes: Vec<String>,
 }
 
@@ -72,14 +73,14 @@ impl Buffers {
 impl Renderer {
     /// Builds `scene` for `device`. Work on the CPU runs on the current rayon pool.
     pub fn new(scene: &Scene, device: Device) -> Result<Self> {
-        let (opened, scene_digest) = rayon::join(|| backend::open(scene, device), || scene.digest());
-        Self::on(opened?, scene, scene_digest)
+        let (opened, digests) = rayon::join(|| backend::open(scene, device), || scene.digests());
+        Self::on(opened?, scene, digests)
     }
 
     pub(crate) fn on(
         (backend, prepared): (Box<dyn Backend>, Prepared),
         scene: &Scene,
-        scene_digest: u128,
+        digests: [u128; 2],
     ) -> Result<Self> {
         let environment_map = scene.environment_map.as_ref().map(PreparedEnvironment::new).transpose()?;
         let buffers = Buffers {
@@ -95,9 +96,24 @@ impl Renderer {
             buffers,
             camera: scene.cameras.first().cloned(),
             environment: scene.environment,
-            scene_digest,
+            digests,
             notes: scene.notes.clone(),
         })
+    }
+
+    /// Becomes a renderer of `scene`. If only the numbers of materials and lights have changed, the BVH and the
+    /// compiled shaders stay.
+    pub fn update(&mut self, scene: &Scene) -> Result<()> {
+        let digests = scene.digests();
+        let environment_map = scene.environment_map.as_ref().map(PreparedEnvironment::new).transpose()?;
+        if digests[0] != self.digests[0] || !self.buffers.prepared.relight(scene)? {
+            *self = Self::on(backend::open(scene, self.device())?, scene, digests)?;
+            return Ok(());
+        }
+        (self.buffers.environment_map, self.buffers.lights) = (environment_map, Lights::None);
+        (self.camera, self.environment) = (scene.cameras.first().cloned(), scene.environment);
+        (self.digests, self.notes) = (digests, scene.notes.clone());
+        Ok(())
     }
 
     /// The device in use; never [`Device::Auto`].
@@ -165,7 +181,7 @@ impl Renderer {
             camera: Some((&self.camera(settings)).into()),
             environment: Some(self.environment_strength(settings)),
             environment_rotation: has_map.then_some(settings.environment_rotation),
-            scene_digest: Some(format!("{:032x}", self.scene_digest)),
+            scene_digest: Some(format!("{:032x}", self.digests[1])),
             punctual_lights: Some(self.buffers.prepared.light_count()),
             device: Some(self.device().name().into()),
             device_name: Some(self.device_name()),
@@ -290,6 +306,10 @@ impl<'a> PathPasses<'a> {
 impl Passes for PathPasses<'_> {
     fn most_samples(&self) -> u32 {
         1 << (self.renderer.backend.pass_size() / self.window_pixels).clamp(1, 256).ilog2()
+    }
+
+    fn least_full_samples(&self) -> u32 {
+        if self.renderer.device() == Device::Gpu { self.most_samples() } else { backend::RUN_SAMPLES }
     }
 
     fn render(&mut self, samples: Range<u32>, film: &mut Film) -> Result<()> {

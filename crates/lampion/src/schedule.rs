@@ -3,14 +3,16 @@
 use std::ops::{ControlFlow, Range};
 use std::time::{Duration, Instant};
 
-use crate::{Error, Extra, Film, Result};
+use crate::{Error, Extra, Film, Identity, Result, Settings};
 
-/// The least time between automatic checkpoints. Only shorter intervals make passes smaller.
+/// The least time between automatic checkpoints. Only shorter intervals make passes small enough to change any bit.
 const LONG_INTERVAL: Duration = Duration::from_secs(60);
 /// Automatic checkpoints lie at least this many times their own duration apart.
 const CHECKPOINT_SPACING: u32 = 100;
 /// The passes that a short interval is cut into.
 const PASSES_PER_INTERVAL: u32 = 4;
+/// How long a pass should take, where its size is free.
+const BRISK_PASS: Duration = Duration::from_millis(500);
 /// Fewer samples miss too much rare light to be trusted with a noise target.
 const LEAST_SAMPLES_FOR_NOISE: u32 = 16;
 
@@ -32,7 +34,7 @@ pub type CheckpointCallback<'a> = &'a mut dyn FnMut(&Film) -> Result<()>;
 #[derive(Default)]
 pub struct Control<'a> {
     /// Stops at the whole number of samples, at least one, that comes nearest to this. The film then counts as
-    /// finished only if its samples had no end, which [`Settings::MAX_SAMPLES`](crate::Settings) stands for.
+    /// finished only if its samples had no end, which [`Settings::MAX_SAMPLES`] stands for.
     pub time_limit: Option<Duration>,
     /// Finishes once [`Film::noise`] is no greater. It needs [`Extra::Error`].
     pub noise_target: Option<f32>,
@@ -49,6 +51,11 @@ pub struct Control<'a> {
 pub(crate) trait Passes {
     /// The most samples of a pixel in one pass: a power of two.
     fn most_samples(&self) -> u32;
+    /// Passes of at least this many samples give the same bits as larger ones, and cost no more. They are kept short,
+    /// so that progress is reported and a stop is obeyed soon.
+    fn least_full_samples(&self) -> u32 {
+        self.most_samples()
+    }
     /// Adds an aligned power of two of samples to the film's totals, at the latest by [`Passes::flush`]. The passes of
     /// a render ascend, but may leave out samples that the film already has.
     fn render(&mut self, samples: Range<u32>, film: &mut Film) -> Result<()>;
@@ -71,7 +78,8 @@ pub(crate) fn run(passes: &mut dyn Passes, film: &mut Film, mut control: Control
         let gap = film.sums.identity.sample_ranges.first_gap(wanted.clone());
         let Some(gap) = gap.filter(|_| noise_progress < 1.0) else { break true };
         let block_size = film.sums.block_size(gap.start);
-        let most = passes.most_samples().min(gap.end - gap.start).min(block_size.unwrap_or(u32::MAX));
+        let brisk = clock.samples_within(BRISK_PASS).max(passes.least_full_samples());
+        let most = passes.most_samples().min(brisk).min(gap.end - gap.start).min(block_size.unwrap_or(u32::MAX));
         let Some(bits) = clock.affordable_samples().min(most).checked_ilog2() else {
             break film.sums.identity.target_range.is_none();
         };
@@ -110,6 +118,16 @@ pub(crate) fn run(passes: &mut dyn Passes, film: &mut Film, mut control: Control
 }
 
 impl Control<'_> {
+    /// Gives `settings` the layer and the number of samples that these limits call for, unless `samples` are asked for.
+    /// An `earlier` render keeps its goal, unless it has reached it and there is a new limit.
+    pub fn complete(&self, settings: &mut Settings, samples: Option<u32>, earlier: Option<&Identity>) {
+        let has_limit = self.time_limit.is_some() || self.noise_target.is_some();
+        let earlier_goal = earlier.filter(|earlier| !earlier.finished || !has_limit).and_then(|it| it.target_range);
+        let goal = earlier_goal.map(|[_, end]| end).or(has_limit.then_some(Settings::MAX_SAMPLES));
+        settings.samples = samples.or(goal).unwrap_or(settings.samples);
+        settings.layers.extend(self.noise_target.map(|_| Extra::Error));
+    }
+
     fn validate(&self, film: &Film) -> Result<()> {
         let fault = match self.noise_target {
             Some(target) if !(target > 0.0 && target.is_finite()) => "the noise target must be above zero",
@@ -170,12 +188,16 @@ impl Clock {
         self.working_time().as_secs_f64() / f64::from(self.samples.max(1))
     }
 
+    /// The samples that this time is expected to allow; 0 before there is any experience.
+    fn samples_within(&self, time: Duration) -> u32 {
+        if self.samples == 0 { 0 } else { (time.as_secs_f64() / self.seconds_per_sample()) as u32 }
+    }
+
     /// The most samples for the next pass; 0 once the time is up.
     fn affordable_samples(&self) -> u32 {
         let short_interval = self.interval.filter(|&interval| interval < LONG_INTERVAL);
         let between_checkpoints = short_interval.map_or(u32::MAX, |interval| {
-            let fitting = (interval / PASSES_PER_INTERVAL).as_secs_f64() / self.seconds_per_sample();
-            (fitting as u32).clamp(1, self.samples.max(1))
+            self.samples_within(interval / PASSES_PER_INTERVAL).clamp(1, self.samples.max(1))
         });
         affordable_samples(self.samples, self.time_spent()).min(between_checkpoints)
     }

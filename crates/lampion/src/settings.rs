@@ -125,7 +125,7 @@ impl fmt::Display for Shard {
     }
 }
 
-fn require(holds: bool, message: String) -> Result<()> {
+pub(crate) fn require(holds: bool, message: String) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::Setting(message)) }
 }
 

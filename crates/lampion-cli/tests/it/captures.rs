@@ -178,6 +178,8 @@ fn shards_merge_in_any_order_and_gaps_are_unfinished() {
     assert_refused(&sandbox, 1, "merge 1.exr b.png -o old.exr", &["b.png", "does not record"]);
 
     assert_mentions(&sandbox.run("merge 1.exr 3.exr -o gap.exr").stderr, &["unfinished", "0 to 2, 6 to 9"]);
+    sandbox.run("convert gap.exr -o gap.luhdr");
+    assert_refused(&sandbox, 1, &format!("{SMALL} -o gap.luhdr"), &["gap.luhdr", "unfinished", "--force"]);
     for command in [&format!("{SMALL} --spp 1"), "convert a.exr", "merge a.exr"] {
         assert_refused(&sandbox, 1, &format!("{command} -o gap.exr"), &["gap.exr", "--resume", "--force"]);
     }

@@ -26,6 +26,7 @@ use self::geometry::Geometry;
 pub use self::lights::{ClusterLayout, LightTree, PowerTable};
 use self::materials::{ANY_ALPHA, Materials};
 pub use self::sources::LightSource;
+use self::sources::light_sources;
 
 use crate::{Bounds, Scene, SceneError};
 
@@ -46,8 +47,21 @@ impl Prepared {
         let materials = Materials::new(scene)?;
         let mut geometry = Geometry::new(scene, &materials)?;
         let bvh = Bvh::new(&mut geometry, node_width)?;
-        let lights = scene.lights.iter().zip(0..).map(lights::punctual).collect();
-        Ok(Self { sources: sources::light_sources(scene, &geometry), geometry, materials, lights, bvh })
+        Ok(Self { sources: light_sources(scene, &geometry), geometry, materials, lights: punctual_lights(scene), bvh })
+    }
+
+    /// Takes on the materials and lights of `scene`, whose meshes and instances must be those that were prepared.
+    /// Returns false and changes nothing if a material has changed its kind, which the geometry depends on.
+    pub fn relight(&mut self, scene: &Scene) -> Result<bool, SceneError> {
+        scene.validate()?;
+        let materials = Materials::new(scene)?;
+        let kinds = |all: &Materials| Vec::from_iter(all.records.iter().map(|material| material.reflection.flags));
+        if kinds(&materials) != kinds(&self.materials) {
+            return Ok(false);
+        }
+        (self.materials, self.lights) = (materials, punctual_lights(scene));
+        self.sources = light_sources(scene, &self.geometry);
+        Ok(true)
     }
 
     /// Everything that gives light.
@@ -125,6 +139,10 @@ impl Prepared {
             correction_links: Buffer::default(),
         }
     }
+}
+
+fn punctual_lights(scene: &Scene) -> Vec<PunctualLight> {
+    scene.lights.iter().zip(0..).map(lights::punctual).collect()
 }
 
 /// Sixteen words that one load fetches.

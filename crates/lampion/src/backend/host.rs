@@ -20,7 +20,7 @@ const WAVE_SAMPLES: u32 = 512;
 /// The samples that a thread takes on at a time.
 const TASK_SAMPLES: u32 = 4 * WAVE_SAMPLES;
 /// The most samples that are summed in `f32`.
-const RUN_SAMPLES: u32 = 16;
+pub(crate) const RUN_SAMPLES: u32 = 16;
 
 pub(super) struct Host {
     /// `None` for the oracle.

@@ -15,6 +15,7 @@ use lampion_simd::InstructionSet;
 
 use self::gpu::Gpu;
 use self::host::Host;
+pub(crate) use self::host::RUN_SAMPLES;
 use crate::{Device, Error, Film, Result, Statistics};
 
 /// Runs passes of the kernel over a scene.

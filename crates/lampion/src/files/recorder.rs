@@ -76,6 +76,15 @@ impl Recorder {
     }
 
     fn protect(&self) -> Result<()> {
+        let lacks_samples = |path: &&Path| {
+            let Ok(Some(identity)) = Identity::read(path) else { return false };
+            !identity.finished && identity.target_range.is_some_and(|[_, end]| identity.sample_ranges.count() < end)
+        };
+        let mut luhdrs =
+            self.others.iter().filter(|output| output.format == Format::Luhdr).map(|output| output.file.path());
+        if let Some(path) = luhdrs.find(lacks_samples).filter(|_| !self.captures().any(is_unfinished)) {
+            return Err(Error::file(path, "holds an unfinished render, but no checkpoint; --force discards it"));
+        }
         match self.captures().find(|path| is_unfinished(path)) {
             None => Ok(()),
             Some(path) => {

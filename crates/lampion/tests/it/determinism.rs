@@ -149,3 +149,24 @@ fn the_gpu_learns_what_the_cpu_learns() {
         assert!(rounding < learning / 3.0, "{layer:?}: the GPU differs by {rounding}, and learning by {learning}");
     }
 }
+
+#[test]
+fn an_updated_renderer_gives_the_bits_of_a_new_one() {
+    let mut scene = builtin("emitter-field-mixed");
+    let mut studio = Studio::new(&scene);
+    let changes: [fn(&mut lampion::scene::Scene); 3] = [
+        |scene| (scene.materials[3].emission.x, scene.lights[0].intensity.y, scene.environment.z) = (900.0, 7.0, 2.0),
+        |scene| scene.materials[0].emission.y = 1.0,
+        |scene| scene.meshes[5].positions[0].y += 0.1,
+    ];
+    for change in changes {
+        change(&mut scene);
+        for renderer in [&mut studio.cpu].into_iter().chain(&mut studio.gpu) {
+            let before = renderer.render(&ragged(2)).unwrap();
+            renderer.update(&scene).unwrap();
+            let updated = renderer.render(&ragged(2)).unwrap();
+            let new = Renderer::new(&scene, renderer.device()).unwrap().render(&ragged(2)).unwrap();
+            assert!(identical(&updated, &new) && updated.identity() == new.identity() && !identical(&before, &new));
+        }
+    }
+}

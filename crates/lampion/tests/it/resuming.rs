@@ -116,13 +116,17 @@ fn each_checkpoint_is_a_shorter_render_and_can_be_resumed() {
 }
 
 #[test]
-fn a_stopped_render_is_unfinished_and_goes_on_to_the_same_bits() {
+fn a_render_that_is_stopped_after_each_pass_goes_on_to_the_same_bits() {
     let mut renderer = Renderer::new(&scene(), Device::Cpu).unwrap();
-    let settings = small(3, 600, 1);
-    let mut film = renderer.render_with(&settings, |_| ControlFlow::Break(())).unwrap();
-    assert!(!film.is_finished() && film.sample_count() < 600);
-    renderer.expose(&mut film, Control::default()).unwrap();
-    assert!(film.is_finished() && identical(&film, &renderer.render(&settings).unwrap()));
+    let (settings, mut stops) = (small(3, 300, 1), 0);
+    let mut film = renderer.blank_film(&settings).unwrap();
+    // Each start is a pass of the least size.
+    while !film.is_finished() {
+        let mut stop = |_| ControlFlow::Break(());
+        renderer.expose(&mut film, Control { progress: Some(&mut stop), ..Control::default() }).unwrap();
+        stops += 1;
+    }
+    assert!(stops >= 19 && identical(&film, &renderer.render(&settings).unwrap()));
     let mut stranger = Renderer::new(&builtin("cornell"), Device::Cpu).unwrap();
     assert!(stranger.expose(&mut film, Control::default()).unwrap_err().to_string().contains("scene differs"));
 }

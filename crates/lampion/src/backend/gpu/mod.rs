@@ -182,7 +182,7 @@ mod tests {
         let device = gpu.context().device.clone();
         let scene = lampion_scene::load("builtin:cornell", &Default::default()).unwrap();
         let prepared = Prepared::new(&scene, super::super::COMPUTE_NODE_WIDTH).unwrap();
-        let mut renderer = Renderer::on((Box::new(gpu), prepared), &scene, scene.digest()).unwrap();
+        let mut renderer = Renderer::on((Box::new(gpu), prepared), &scene, scene.digests()).unwrap();
         let mut film = renderer.blank_film(&Settings { width: 4, height: 4, depth: 1, ..Settings::default() }).unwrap();
         let mut checkpoints = Vec::new();
         let mut keep = |film: &Film| {
