@@ -20,7 +20,7 @@ const UNIT: f32 = 256.0;
 /// A sample counts as at most this many times its prediction.
 const MAX_RATIO: f32 = 16.0;
 /// The tree's own prediction counts as this many samples.
-const PRIOR_SAMPLES: f32 = 1.2;
+const PRIOR_SAMPLES: f32 = 2.0;
 /// Even a child that has never been seen keeps this much of its importance.
 const LEAST_FACTOR: f32 = 0.02;
 /// A child gets a correction of its own after this many samples, if any was lit.
@@ -208,7 +208,7 @@ mod tests {
         let learner = taught(&lessons(5000, 1));
         for (child, factor) in learner.corrections[1].factors.into_iter().enumerate() {
             let link = learner.links[TREE_WIDTH + child];
-            assert!(if child % 2 == 0 { (factor - 1.0).abs() < 0.01 && link != 0 } else { factor < 0.08 && link == 0 });
+            assert!(if child % 2 == 0 { (factor - 1.0).abs() < 0.01 && link != 0 } else { factor < 0.1 && link == 0 });
         }
     }
 

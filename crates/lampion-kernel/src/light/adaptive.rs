@@ -8,9 +8,10 @@ use crate::light::learned::{Cell, Lesson, cell_key, find_cell};
 use crate::light::sample::{connect_light, power_heuristic, reflect_light, shadow_ray};
 use crate::light::tree::{MAX_TICKETS, PIECE_LINK, TICKET_BITS, Ticket, descend, route_probability};
 use crate::math::{BELOW_ONE, TINY};
-use crate::path::{Continuation, Sink, Vertex, continue_path};
+use crate::path::{Continuation, Sink, Vertex, continue_path, picture_pixel};
 use crate::random::{CAMERA_DIMENSIONS, mix_bits, unit_float, unit_point};
 use crate::scene::{NONE, Scene};
+use crate::surface::Surface;
 use crate::vector::vec2;
 
 /// The Sobol pairs of a bounce: the light, the BSDF direction and the choice among layers.
@@ -20,6 +21,8 @@ const LAYER_PAIR: u32 = 2;
 const PAIRS_PER_BOUNCE: u32 = 4;
 /// Roulette starts once a path carries less than one over this of its branch's light.
 const SURVIVAL: f32 = 4.0;
+/// How far [`steady_surface`] may move a hit, in widths of a pixel.
+const STEADY_PIXELS: f32 = 4.0;
 
 /// The base-2 logarithm of the light samples at a vertex after `bounce` earlier ones.
 #[inline]
@@ -27,20 +30,43 @@ fn light_sample_bits(scene: &Scene, bounce: u32) -> u32 {
     if bounce == 0 { scene.wave.light_bits } else { (bounce == 1) as u32 }
 }
 
+/// The surface that the light tree and the cells take `vertex` for. A camera ray's hit moves along its plane to the
+/// middle of the pixel: then a pixel's samples weigh the lights alike, which keeps them stratified down to the leaves.
+#[inline]
+fn steady_surface(scene: &Scene, vertex: &Vertex) -> Surface {
+    let mut surface = vertex.surface;
+    if vertex.bounce == 0 && scene.wave.pilot_pixels == 0 && scene.job.lens.radius == 0.0 {
+        let camera = scene.job.camera;
+        let middle = camera.ray(camera.pixel_corner(picture_pixel(scene, vertex.random)) + vec2(0.5, 0.5));
+        let offset = surface.origin - middle.origin;
+        let distance = offset.dot(surface.geometric_normal) / middle.direction.dot(surface.geometric_normal);
+        // Dropping the low bits hides the rounding of each sample's own position.
+        let step = middle.direction * f32::from_bits(distance.to_bits() & !0x3ff);
+        let pixel = camera.down.length() * (if camera.orthographic == 0 { offset.length() } else { 1.0 });
+        if (step - offset).length() < STEADY_PIXELS * pixel {
+            surface.origin = middle.origin + step;
+            surface.bsdf.outgoing = surface.frame.to_local(-middle.direction);
+        }
+    }
+    surface
+}
+
 /// Samples lights and BSDF directions at `vertex`: several of each at a camera ray's hit, and fewer later.
 pub fn scatter_adaptively(scene: &Scene, vertex: &Vertex, layers: &LayeredBsdf, out: &mut impl Sink) {
     let first_pair = CAMERA_DIMENSIONS + scene.wave.bounce * PAIRS_PER_BOUNCE;
     let light_bits = light_sample_bits(scene, scene.wave.bounce);
     let branch_bits = if scene.wave.bounce == 0 { scene.wave.branch_bits } else { 0 };
-    let cell = find_cell(scene, cell_key(scene, vertex.surface));
+    let steady = steady_surface(scene, vertex);
+    let cell = find_cell(scene, cell_key(scene, steady));
     let survival = survival_chance(scene, vertex, layers, cell);
     let light_rate = (1_u32 << light_bits) as f32;
     let bsdf_rate = survival * (1_u32 << branch_bits) as f32;
 
     let mut environment_rate = 0.0_f32;
     if scene.job.light_root != NONE && (!layers.applies(scene) || layers.lit) {
+        let receiver = Receiver::new(steady);
         // The environment, if there is one, is the root's first child.
-        environment_rate = light_rate * sample_lights(scene, vertex, layers, cell, bsdf_rate, out);
+        environment_rate = light_rate * sample_lights(scene, vertex, layers, &receiver, cell, bsdf_rate, out);
     }
 
     let directions = vertex.random.sobol(first_pair + BSDF_PAIR);
@@ -71,6 +97,7 @@ fn sample_lights(
     scene: &Scene,
     vertex: &Vertex,
     layers: &LayeredBsdf,
+    receiver: &Receiver,
     cell: Cell,
     bsdf_rate: f32,
     out: &mut impl Sink,
@@ -78,7 +105,6 @@ fn sample_lights(
     let light_bits = light_sample_bits(scene, scene.wave.bounce);
     let teaching = scene.wave.pilot_pixels != 0;
     let batch_bits = if teaching { 0 } else { light_bits.min(TICKET_BITS) };
-    let receiver = Receiver::new(vertex.surface);
     let sequence = vertex.random.sobol(CAMERA_DIMENSIONS + scene.wave.bounce * PAIRS_PER_BOUNCE + LIGHT_PAIR);
     let start =
         Ticket { value: 0, entropy: 0, link: scene.job.light_root, correction: cell.correction, probability: 1.0 };
@@ -92,7 +118,7 @@ fn sample_lights(
                 Ticket { value: point[0], entropy: mix_bits(point[0] ^ point[1].rotate_left(16)), ..start };
             second_coordinates[index as usize] = point[1];
         }
-        let descent = descend(scene, &receiver, &mut tickets, 1 << batch_bits);
+        let descent = descend(scene, receiver, &mut tickets, 1 << batch_bits);
         first_child_probability = descent.first_child_probability;
         for index in 0..1_u32 << batch_bits {
             let ticket = tickets[index as usize];
@@ -148,8 +174,9 @@ pub fn adaptive_density(scene: &Scene, vertex: &Vertex, found: EmitterHit) -> f3
     if route.is_dark() {
         return 0.0;
     }
-    let cell = find_cell(scene, cell_key(scene, vertex.surface));
-    let receiver = Receiver::new(vertex.surface);
+    let steady = steady_surface(scene, vertex);
+    let cell = find_cell(scene, cell_key(scene, steady));
+    let receiver = Receiver::new(steady);
     let light_rate = (1_u32 << light_sample_bits(scene, vertex.bounce)) as f32;
     light_rate
         * route_probability(scene, &receiver, cell.correction, route)

@@ -11,6 +11,7 @@ use super::kernel::{
 };
 use super::lanes::{self, F32, LANES, Mask, Record, Select, U32};
 use super::queue::{Queue, lane_words, set_lanes};
+use super::siblings::forget_weights;
 use super::tracer::{BATCH, BATCH_VECTORS, Tracer};
 use crate::{Harvest, InstructionSet, Worker};
 
@@ -123,6 +124,7 @@ vectorized! {
         }
 
         fn run_stages(&mut self, scene: &Scene) {
+            forget_weights();
             let samples = scene.wave.sample_count() as usize;
             for first in (0..samples).step_by(LANES) {
                 start_path(
