@@ -18,6 +18,10 @@ const ROOTS: &[&str] = &[
     "Slabs::exit",
     "Receiver::importance",
     "bounded_weight",
+    "loop_over_triangles",
+    "run_builtin_pass",
+    "cell_of",
+    "cell_random",
 ];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {

@@ -19,9 +19,12 @@ pub struct OutputOptions {
     /// Brighten a PNG by this many stops, or meter the picture
     #[arg(long, value_name = "STOPS|auto", value_parser = values::exposure, default_value = "0")]
     pub exposure: Exposure,
-    /// How a PNG fits radiance into its range
-    #[arg(long, value_parser = values::one_of(&View::ALL, View::name), default_value = View::default().name())]
-    view: View,
+    /// How a PNG fits radiance into its range [default: a graph's own, or agx]
+    #[arg(long, value_parser = values::one_of(&View::ALL, View::name))]
+    view: Option<View>,
+    /// What the flags start from.
+    #[arg(skip)]
+    pub tone_map: ToneMap,
     /// Make a PNG transparent where there is no surface
     #[arg(long)]
     pub transparent: bool,
@@ -46,10 +49,10 @@ impl OutputOptions {
     /// How to save `picture`, which is only developed if it is to be metered.
     pub fn save_options(&self, picture: impl FnOnce() -> lampion::Result<Picture>) -> lampion::Result<SaveOptions> {
         let exposure = match self.exposure {
-            Exposure::Stops(stops) => stops,
+            Exposure::Stops(stops) => self.tone_map.exposure + stops,
             Exposure::Automatic => picture()?.automatic_exposure(),
         };
-        let tone_map = ToneMap { exposure, view: self.view };
+        let tone_map = ToneMap { exposure, view: self.view.unwrap_or(self.tone_map.view) };
         Ok(SaveOptions { tone_map, transparent: self.transparent, ..SaveOptions::default() })
     }
 

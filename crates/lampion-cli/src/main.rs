@@ -9,6 +9,7 @@ mod diff;
 mod environment;
 mod finishing;
 mod frames;
+mod graph;
 mod info;
 mod interrupt;
 mod layers;
@@ -51,21 +52,24 @@ enum Command {
     Convert(convert::Arguments),
     /// Combine shards into one picture.
     Merge(merge::Arguments),
-    /// Compare the light-sampling modes at equal samples and at equal time.
+    /// Compare light-sampling modes and graphs at equal samples and at equal time.
     Bench(bench::Arguments),
+    /// List, export and check render graphs.
+    Graph(graph::Arguments),
 }
 
 impl Command {
     /// Does the work, and returns what belongs on standard output.
     fn run(self) -> anyhow::Result<String> {
         match self {
-            Self::Render(arguments) => render::run(&arguments),
+            Self::Render(arguments) => render::run(arguments),
             Self::Info(arguments) => info::run(&arguments),
             Self::Devices(arguments) => Ok(devices::run(&arguments)),
             Self::Diff(arguments) => diff::run(&arguments),
             Self::Convert(arguments) => convert::run(&arguments),
             Self::Merge(arguments) => merge::run(&arguments),
-            Self::Bench(arguments) => bench::run(&arguments),
+            Self::Bench(arguments) => bench::run(arguments),
+            Self::Graph(arguments) => graph::run(&arguments),
         }
     }
 }

@@ -3,13 +3,15 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
+use lampion::graph::Graph;
 use lampion::scene::{BUILTIN_SCENES, Filter, LoadOptions, Scene};
-use lampion::{Device, Renderer, Settings};
+use lampion::{Device, Renderer, Settings, Traversal};
 
 use crate::camera::CameraOptions;
 use crate::console;
 use crate::environment::EnvironmentOptions;
+use crate::graph::declares;
 use crate::values::{self, Size};
 
 const SOURCE_HELP: &str = "A glTF, OBJ, PLY, pbrt-v4 or Mitsuba 3 file, or builtin:NAME";
@@ -39,7 +41,7 @@ pub struct SceneOptions {
     /// The one animation to play [default: all that do not clash]
     #[arg(long, value_name = "NAME|INDEX", requires = "moment")]
     animation: Option<String>,
-    /// Set a parameter of a Mitsuba file; may be given more than once
+    /// Set a parameter of a Mitsuba file, or a setting of a graph; may be given more than once
     #[arg(short = 'D', value_name = "KEY=VALUE", value_parser = values::definition)]
     definitions: Vec<(String, String)>,
     /// Refuse a file of which anything would be approximated or left out
@@ -51,6 +53,14 @@ impl SceneOptions {
     /// The scene as the user named it.
     pub fn name(&self) -> String {
         self.source.display().to_string()
+    }
+
+    /// Takes away the definitions that are meant for `graphs`: those that one declares, and all unless the scene can
+    /// have parameters.
+    pub fn take_graph_settings(&mut self, graphs: &[Graph]) -> Vec<(String, String)> {
+        let has_parameters = lampion::scene::has_parameters(&self.source);
+        let is_theirs = |key: &str| graphs.iter().any(|graph| !has_parameters || declares(graph, key));
+        self.definitions.extract_if(.., |(key, _)| is_theirs(key)).collect()
     }
 
     pub fn load(&self) -> Result<Scene> {
@@ -91,13 +101,21 @@ impl SceneOptions {
 pub struct DeviceOptions {
     /// Where to render; auto takes a hardware GPU if there is one, and oracle is the slow scalar reference
     #[arg(long, value_parser = values::one_of(&Device::ALL, Device::name), default_value = Device::default().name())]
-    pub device: Device,
+    device: Device,
+    /// How rays find their hits; the picture is the same
+    #[arg(long, value_name = "KIND", default_value = Traversal::default().name())]
+    #[arg(value_parser = values::one_of(&Traversal::ALL, Traversal::name))]
+    pub traversal: Traversal,
     /// CPU threads; the picture does not depend on it [default: all]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
 }
 
 impl DeviceOptions {
+    pub fn renderer(&self, scene: &Scene) -> lampion::Result<Renderer> {
+        Renderer::with_traversal(scene, self.device, self.traversal)
+    }
+
     /// Must come before any work, which would start the default pool.
     pub fn start_threads(&self) -> Result<()> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, NonZeroUsize::get));
@@ -150,6 +168,16 @@ impl PictureOptions {
         if composition.needs_daylight(scene) && !self.environment.is_given() {
             scene.add_daylight();
         }
+    }
+
+    /// The depth of `graph`, which --depth must not contradict.
+    pub fn depth_of(&self, graph: &Graph) -> Result<u32> {
+        let (name, depth) = (graph.name(), graph.depth());
+        ensure!(
+            self.depth.is_none_or(|asked| asked == depth),
+            "the graph {name:?} has depth {depth}; leave --depth out"
+        );
+        Ok(depth)
     }
 
     /// Valid settings with the default mode. Without --size, the picture has `default_side` as its longer side, or

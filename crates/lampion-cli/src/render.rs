@@ -4,7 +4,8 @@ use std::ops::{ControlFlow, RangeInclusive};
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use lampion::graph::Graph;
 use lampion::scene::Scene;
 use lampion::{
     Control, Denoiser, Existing, Film, Format, Identity, LightSampling, Progress, Recorder, Renderer, SaveOptions,
@@ -15,6 +16,7 @@ use serde_json::{Value, json};
 use crate::console::{self, Meter};
 use crate::finishing::{self, OutputOptions};
 use crate::frames::{FrameOptions, numbered};
+use crate::graph::with_settings;
 use crate::interrupt::{self, Shield};
 use crate::layers::LayerOptions;
 use crate::options::{DeviceOptions, PictureOptions, SceneOptions, device_label};
@@ -28,6 +30,7 @@ Examples:
   lampion render city.glb -o street.png --time 10 --eye -4,1.7,12 --target 0,3,0 --fov 50
   lampion render helmet.glb -o helmet.png --env 0.8,0.9,1 --device cpu --json
   lampion render city.glb -o city.exr --spp 65536 --resume --layers albedo,normal,error
+  lampion render city.glb -o ris.exr --spp 64 --graph ris-projected-solid-angle -D RIS_CANDIDATE_COUNT=16
   lampion render walk.glb -o walk-###.png --frames 1-48";
 
 #[derive(clap::Args)]
@@ -37,6 +40,11 @@ pub struct Arguments {
     #[arg(long, value_name = "MODE", default_value = LightSampling::default().name())]
     #[arg(value_parser = values::one_of(&LightSampling::ALL, LightSampling::name))]
     light_sampling: LightSampling,
+    /// Render with a graph instead: a name from `lampion graph list`, or a file; an EXR gets its outputs as layers
+    #[arg(long = "graph", value_name = "NAME|FILE", conflicts_with_all = ["light_sampling", "denoise"])]
+    graph_source: Option<PathBuf>,
+    #[arg(skip)]
+    graph: Option<Graph>,
     /// Print the settings, times and ray counts as JSON, in place of the summary
     #[arg(long)]
     json: bool,
@@ -84,7 +92,23 @@ impl Shot {
     }
 }
 
-pub fn run(arguments: &Arguments) -> Result<String> {
+impl Arguments {
+    /// Reads any graph, and gives it its settings. A PNG has no use for its further outputs.
+    fn open_graph(&mut self) -> Result<()> {
+        let Some(graph) = self.graph_source.as_ref().map(Graph::open).transpose()? else { return Ok(()) };
+        ensure!(!self.output.writes(Format::Luhdr), "LUHDR has no sampler version for a graph; write an EXR");
+        self.picture.depth_of(&graph)?;
+        let definitions = self.scene.take_graph_settings(std::slice::from_ref(&graph));
+        let graph = with_settings(graph, &definitions)?;
+        self.output.tone_map = graph.tone_map();
+        self.graph = Some(if self.output.writes(Format::Exr) { graph } else { graph.picture_only() });
+        Ok(())
+    }
+}
+
+pub fn run(mut arguments: Arguments) -> Result<String> {
+    arguments.open_graph()?;
+    let arguments = &arguments;
     arguments.device.start_threads()?;
     let summary = match arguments.animation.frames.clone() {
         Some(frames) => shoot_frames(arguments, frames)?,
@@ -137,7 +161,9 @@ fn view(arguments: &Arguments, scene: &Scene, shot: &Shot, fixed_view: &mut Opti
 /// The valid settings of a shot with this `view`, which may continue an `earlier` render.
 fn settings(arguments: &Arguments, shot: &Shot, view: Settings, earlier: Option<&Identity>) -> Result<Settings> {
     let seed = view.seed.wrapping_add(shot.frame.unwrap_or(0).into());
-    let settings = Settings { light_sampling: arguments.light_sampling, seed, ..view };
+    let samples = arguments.graph.as_ref().map_or(view.samples, Graph::sample_limit);
+    let settings =
+        Settings { light_sampling: arguments.light_sampling, graph: arguments.graph.clone(), samples, seed, ..view };
     let mut settings = arguments.samples.adjust(arguments.layers.adjust(settings, &arguments.output)?, earlier);
     if arguments.output.denoise {
         let is_possible = |guide: &_| earlier.is_none_or(|earlier| earlier.layers.contains(guide));
@@ -159,7 +185,7 @@ fn shoot(arguments: &Arguments, shot: &Shot, fixed_view: &mut Option<Settings>) 
     let settings = settings(arguments, shot, view(arguments, &scene, shot, fixed_view)?, earlier.as_ref())?;
     let load = lap();
 
-    let mut renderer = Renderer::new(&scene, arguments.device.device).map_err(|cause| arguments.scene.blame(cause))?;
+    let mut renderer = arguments.device.renderer(&scene).map_err(|cause| arguments.scene.blame(cause))?;
     let mut film = renderer.blank_film(&settings)?;
     recorder.begin(&mut film)?;
     let resumed_samples = film.sample_count();
@@ -238,7 +264,7 @@ fn summary(arguments: &Arguments, shot: &Shot, renderer: &Renderer, film: &Film,
         settings.window().width,
         settings.window().height,
         film.sample_count(),
-        settings.light_sampling.name(),
+        settings.graph.as_ref().map_or(settings.light_sampling.name(), Graph::name),
         device_label(renderer),
         console::duration(times.load + times.build + times.render + times.write),
         console::count(film.statistics().closest_rays),
@@ -265,6 +291,8 @@ fn json_summary(
     report: &Report,
 ) -> Value {
     let (settings, statistics, times) = (film.settings(), film.statistics(), &report.times);
+    let identity = film.identity();
+    let passes = film.pass_times().iter().map(|(name, time)| (name.clone(), time.as_secs_f64()));
     json!({
         "scene": arguments.scene.name(),
         "outputs": shot.names(),
@@ -276,10 +304,12 @@ fn json_summary(
         "checkpoints": report.checkpoints,
         "noise": film.noise(),
         "denoised": report.options.png_layer.is_some(),
-        "depth": settings.depth,
+        "depth": identity.depth,
         "seed": settings.seed,
-        "light_sampling": settings.light_sampling.name(),
-        "sampler_version": settings.light_sampling.sampler_version(),
+        "light_sampling": identity.light_sampling,
+        "sampler_version": identity.sampler_version,
+        "graph": identity.graph,
+        "traversal": arguments.device.traversal.name(),
         "device": renderer.device().name(),
         "device_name": renderer.device_name(),
         "closest_rays": statistics.closest_rays,
@@ -291,6 +321,7 @@ fn json_summary(
             "build": times.build,
             "render": times.render,
             "kernel": statistics.kernel_time.as_secs_f64(),
+            "passes": passes.collect::<Value>(),
             "write": times.write,
         },
         "exposure": report.options.tone_map.exposure,

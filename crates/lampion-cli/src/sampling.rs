@@ -9,7 +9,7 @@ use crate::values;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Samples")]
 pub struct SampleOptions {
-    /// Samples per pixel [default: the scene's, or 64]
+    /// Samples per pixel [default: a graph's limit, the scene's, or 64]
     #[arg(long, value_name = "N")]
     spp: Option<u32>,
     /// Add samples for this long instead, not counting loading and the last write

@@ -61,7 +61,7 @@ impl Bsdf {
     pub fn new(reflection: Reflection, outgoing: Vec3) -> Self {
         let dielectric = 1.0 - reflection.metallic;
         let coat = dielectric * reflection.specular;
-        let mut bsdf = Self {
+        let bsdf = Self {
             outgoing,
             diffuse_normal: vec3(0.0, 0.0, 1.0),
             diffuse: reflection.base_color * dielectric,
@@ -71,6 +71,13 @@ impl Bsdf {
             ggx: Ggx { alpha: reflection.roughness * reflection.roughness },
             specular_chance: 0.0,
         };
+        bsdf.seen_from(outgoing)
+    }
+
+    /// The same surface in another view.
+    #[inline]
+    pub fn seen_from(self, outgoing: Vec3) -> Self {
+        let mut bsdf = Self { outgoing, specular_chance: 0.0, ..self };
         if bsdf.f90 > 0.0 && outgoing.z > 0.0 {
             let specular_albedo = bsdf.specular_albedo().luminance();
             let diffuse_albedo = bsdf.diffuse.luminance();

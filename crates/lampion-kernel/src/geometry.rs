@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::builtin::{max, min};
 use crate::math::{TINY, clamp};
+use crate::scene::NONE;
 use crate::vector::{Vec2, Vec3, vec2};
 
 /// The points `origin + t · direction` for `0 < t ≤ reach`.
@@ -32,12 +33,20 @@ impl Ray {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Hit {
-    /// Twice the quad's index, plus 1 for its second half; [`crate::scene::NONE`] for a miss.
+    /// Twice the quad's index, plus 1 for its second half; [`NONE`] for a miss.
     pub triangle: u32,
     /// The placement; 0 is the flattened world.
     pub instance: u32,
     /// The weights of the triangle's second and third corners.
     pub barycentric: Vec2,
+}
+
+impl Hit {
+    /// A miss.
+    #[inline]
+    pub fn nowhere() -> Self {
+        Self { triangle: NONE, instance: NONE, barycentric: vec2(0.0, 0.0) }
+    }
 }
 
 /// [`Quad::flags`]: a hit must pass the material's alpha test.
@@ -62,7 +71,7 @@ pub struct Quad {
     pub flags: u32,
     /// The first half's index among its instance's emissive triangles. The second half follows it.
     pub emitter: u32,
-    /// The index of the first half's [`Corners`], or [`crate::scene::NONE`]. The second half's follow them.
+    /// The index of the first half's [`Corners`], or [`NONE`]. The second half's follow them.
     pub corners: u32,
 }
 
@@ -194,8 +203,14 @@ pub struct Instance {
     pub first_emitter: u32,
     /// −1 if the transform mirrors, else 1.
     pub handedness: f32,
+    /// The index of the mesh's first quad.
+    pub first_quad: u32,
+    /// The index after that of its last.
+    pub quad_end: u32,
+    /// The number of instances in the scene, the world included.
+    pub count: u32,
     /// Fills the record to a multiple of 16 bytes.
-    pub padding: u32,
+    pub padding: [u32; 2],
 }
 
 impl Instance {

@@ -9,7 +9,7 @@ use crate::geometry::{
 use crate::material::coverage;
 use crate::math::clamp;
 use crate::random::{mix_bits, unit_float};
-use crate::scene::{NONE, Scene};
+use crate::scene::Scene;
 use crate::vector::{Vec2, Vec3, vec2, vec3};
 
 /// Widens the far end of a ray's span in a box by more than its rounding error (Ize 2013, "Robust BVH Ray Traversal").
@@ -115,7 +115,7 @@ fn fused_dot(a: Vec3, b: Vec3) -> f32 {
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Crossing {
-    /// The hit, whose triangle is [`NONE`] for a miss.
+    /// The hit, whose triangle is [`crate::scene::NONE`] for a miss.
     pub hit: Hit,
     /// The distance, or the ray's reach for a miss.
     pub distance: f32,
@@ -125,7 +125,7 @@ impl Crossing {
     /// No hit within `reach`.
     #[inline]
     pub fn miss(reach: f32) -> Self {
-        Self { hit: Hit { triangle: NONE, instance: NONE, barycentric: vec2(0.0, 0.0) }, distance: reach }
+        Self { hit: Hit::nowhere(), distance: reach }
     }
 
     /// Whether this comes first. Ties go to the lower index, so that the order of traversal does not matter.

@@ -15,6 +15,7 @@ pub mod camera;
 pub mod exponential;
 pub mod geometry;
 pub mod ggx;
+pub mod graph;
 pub mod intersection;
 pub mod layered;
 pub mod light;

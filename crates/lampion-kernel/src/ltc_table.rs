@@ -92,6 +92,8 @@ impl FittedLobe {
 pub struct LtcFootprint {
     first_albedo: u32,
     slice_start: u32,
+    /// The cells from one corner to the next.
+    step: u32,
     /// How far the lookup lies past the first column and row.
     fractions: Vec2,
 }
@@ -100,23 +102,33 @@ impl LtcFootprint {
     /// `reflectance` is the luminance of `F₀`. Arguments beyond the table are clamped.
     #[inline]
     pub fn at(roughness: f32, view_cosine: f32, reflectance: f32) -> Self {
+        Self::coarse(roughness, view_cosine, reflectance, 1)
+    }
+
+    /// The same in the table that every `step`-th cell along each axis would make. 63 is best a multiple of `step`.
+    #[inline]
+    pub fn coarse(roughness: f32, view_cosine: f32, reflectance: f32, step: u32) -> Self {
+        let step = step.min(LTC_TABLE_SIDE - 1);
+        let scale = 1.0 / step as f32;
         let y =
             clamp((roughness - LTC_LEAST_ROUGHNESS) * (1.0 / (1.0 - LTC_LEAST_ROUGHNESS)), 0.0, 1.0) * LTC_LAST_CELL;
         let x = min(safe_sqrt((1.0 - view_cosine) * (1.0 / (1.0 - LTC_LEAST_VIEW_COSINE))), 1.0) * LTC_LAST_CELL;
-        let row = (y as u32).min(LTC_TABLE_SIDE - 2);
-        let column = (x as u32).min(LTC_TABLE_SIDE - 2);
-        let slice = clamp(reflectance, 0.0, 1.0).mul_add(LTC_LAST_SLICE, 0.5) as u32;
+        let row = ((y * scale) as u32 * step).min(LTC_TABLE_SIDE - 1 - step);
+        let column = ((x * scale) as u32 * step).min(LTC_TABLE_SIDE - 1 - step);
+        let nearest = clamp(reflectance, 0.0, 1.0).mul_add(LTC_LAST_SLICE * scale, 0.5) as u32;
+        let slice = (nearest * step).min(LTC_TABLE_SLICES - 1);
         Self {
             first_albedo: ltc_cell_index(0, row, column),
             slice_start: ltc_cell_index(slice, 0, 0),
-            fractions: vec2(x - column as f32, y - row as f32),
+            step,
+            fractions: vec2(x - column as f32, y - row as f32) * scale,
         }
     }
 
     /// Where the albedo of `corner`, from 0 to 3, is stored.
     #[inline]
     pub fn albedo_index(self, corner: u32) -> u32 {
-        self.first_albedo + ltc_cell_index(0, corner >> 1_u32, corner & 1)
+        self.first_albedo + self.step * ltc_cell_index(0, corner >> 1_u32, corner & 1)
     }
 
     /// Where the transform of `corner` is stored.

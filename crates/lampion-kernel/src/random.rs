@@ -32,7 +32,22 @@ impl Random {
     /// Independent words for the four dimensions from `dimension` on. Blocks start at dimensions 2, 6, 10 and so on,
     /// in step with the bounces; dimension 0 gives a block of its own.
     pub fn block(self, dimension: u32) -> [u32; 4] {
-        philox([self.pixel, self.sample, (dimension + CAMERA_DIMENSIONS) >> 2_u32, self.stream], self.seed)
+        self.words(dimension + CAMERA_DIMENSIONS)
+    }
+
+    /// Uniform tickets for the four dimensions of a graph from `dimension` on, which is a multiple of four.
+    pub fn words(self, dimension: u32) -> [u32; 4] {
+        philox([self.pixel, self.sample, dimension >> 2_u32, self.stream], self.seed)
+    }
+
+    /// The number in `[0, 1)` of any one dimension.
+    pub fn float(self, dimension: u32) -> f32 {
+        unit_float(self.words(dimension)[dimension as usize & 3])
+    }
+
+    /// The point of the unit square in any dimension and the next.
+    pub fn point(self, dimension: u32) -> Vec2 {
+        vec2(self.float(dimension), self.float(dimension + 1))
     }
 
     /// The Sobol sequence of this pixel for the pair of dimensions named `dimension`, at this sample.

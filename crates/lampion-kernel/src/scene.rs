@@ -5,6 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use crate::builtin::Buffer;
 use crate::camera::{Camera, CropWindow};
 use crate::geometry::{Attribute, Corners, Instance, Quad};
+use crate::graph::GraphSettings;
 use crate::layered::Layers;
 use crate::light::cluster::Cluster;
 use crate::light::emitter::Emitter;
@@ -32,7 +33,7 @@ pub const FORM_FACTOR: u32 = 3;
 /// Sampler version 4: the light tree.
 pub const ADAPTIVE: u32 = 4;
 
-/// Which code a render needs. The GPU compiles these in; all but `sampler` and `light_groups` are 0 or 1.
+/// Which code a render needs. The GPU compiles these in; all but `sampler`, `light_groups` and `traversal` are 0 or 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[repr(C)]
 pub struct Features {
@@ -58,8 +59,8 @@ pub struct Features {
     pub guides: u32,
     /// The number of light groups, or 0 if light is not sorted.
     pub light_groups: u32,
-    /// Fills the record to a multiple of 16 bytes.
-    pub padding: u32,
+    /// How rays find their hits; see [`crate::traversal`].
+    pub traversal: u32,
 }
 
 /// What stays the same throughout a render.
@@ -92,6 +93,14 @@ pub struct Job {
     pub emissive_instance_count: u32,
     /// The sum of the power CDF's weights.
     pub power_total: u32,
+    /// For a graph, the number of emissive triangles.
+    pub emitter_count: u32,
+    /// For a graph, the base-2 logarithm of the triangles in each of [`Scene::clusters`].
+    pub emitter_group_bits: u32,
+    /// Fills the record to a multiple of 16 bytes.
+    pub padding: [u32; 2],
+    /// What the built-in passes of a graph are set to.
+    pub graph: GraphSettings,
 }
 
 /// A batch of paths that advance together: consecutive pixels, with a power of two of samples in each.
@@ -154,7 +163,7 @@ pub struct Scene<'a> {
     pub light_groups: Buffer<'a, u32>,
     /// Emissive triangles, for samplers 1 to 3.
     pub emitters: Buffer<'a, Emitter>,
-    /// The inclusive sums of the emitters' integer weights.
+    /// The inclusive sums of the emitters' integer weights. For a graph, more tables follow.
     pub power_cdf: Buffer<'a, u32>,
     /// Narrows the search in the power CDF.
     pub power_guide: Buffer<'a, PowerGuide>,
@@ -162,7 +171,7 @@ pub struct Scene<'a> {
     pub ltc_transforms: Buffer<'a, Ltc>,
     /// Its albedos.
     pub ltc_albedos: Buffer<'a, LtcAlbedo>,
-    /// The light tree's clusters, sixteen to a node.
+    /// The light tree's clusters, sixteen to a node; or for a graph, its groups of emissive triangles.
     pub clusters: Buffer<'a, Cluster>,
     /// Instead of `clusters`, for a back end that weighs siblings in one vector: each word of a node's sixteen.
     pub cluster_rows: Buffer<'a, [u32; 16]>,

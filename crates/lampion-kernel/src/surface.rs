@@ -1,7 +1,7 @@
 //! The surface at a hit: where rays leave from, and how it reflects.
 
 use crate::attributes::Interpolator;
-use crate::bsdf::Bsdf;
+use crate::bsdf::{Bsdf, MIRROR_ALPHA};
 use crate::builtin::min;
 use crate::geometry::{HAS_NORMALS, HAS_TANGENTS, Hit, Quad, Triangle, clearance};
 use crate::material::{MATERIAL_LAYERED, MATERIAL_MAPPED, Reflection};
@@ -87,9 +87,10 @@ impl Surface {
         if scene.features.attributes != 0 && (quad.corners != NONE || reflection.flags & MATERIAL_MAPPED != 0) {
             diffuse_normal = apply_attributes(scene, quad, hit, point.normal, &mut reflection) * side;
             normal = diffuse_normal;
-            // Layers bend their own frames.
+            // Layers bend their own frames. Rough plain materials keep theirs, as the frozen samplers have them.
             bent = reflection.flags & MATERIAL_LAYERED == 0
                 && reflection.metallic + reflection.specular > 0.0
+                && square(reflection.roughness) < MIRROR_ALPHA
                 && mirrors_inwards(normal, -direction, geometric_normal);
             if bent {
                 normal = bent_normal(normal, -direction, geometric_normal);

@@ -1,4 +1,6 @@
-//! The compute BVH: one ray at a time through four-wide nodes. The oracle and the GPU use it.
+//! The three ways in which a ray finds its hit. They test quads alike, so they find the same one.
+//!
+//! The compute BVH takes one ray at a time through four-wide nodes. The oracle and the GPU use it.
 //!
 //! A node of any width is [`NODE_ROWS`] rows with one word per child: the low and the high x, y and z of its box,
 //! its link, and the order in which to visit the children. Node 0 is the world's root.
@@ -7,6 +9,13 @@ use crate::geometry::Ray;
 use crate::intersection::{Crossing, Shear, Slabs, cross_quad};
 use crate::scene::{NONE, Scene};
 use crate::vector::{Vec3, vec3};
+
+/// [`crate::scene::Features::traversal`]: the compute BVH.
+pub const COMPUTE_BVH: u32 = 0;
+/// [`crate::scene::Features::traversal`]: every ray tests every quad.
+pub const TRIANGLE_LOOP: u32 = 1;
+/// [`crate::scene::Features::traversal`]: the GPU's own ray queries find the quads to test.
+pub const NATIVE_QUERY: u32 = 2;
 
 /// The rows of a node.
 pub const NODE_ROWS: u32 = 8;
@@ -39,7 +48,46 @@ fn load_waiting(waiting: &mut Waiting, height: u32) -> u32 {
 }
 
 /// The first crossing of `world_ray`, or with `any` whichever is found first.
+#[inline]
+#[allow(clippy::needless_return, reason = "a shader is cut down to the arm that it takes")]
 pub fn trace(scene: &Scene, world_ray: Ray, any: bool) -> Crossing {
+    if scene.features.traversal == TRIANGLE_LOOP {
+        return loop_over_triangles(scene, world_ray, any);
+    } else if scene.features.traversal == NATIVE_QUERY {
+        return query_natively(scene, world_ray, any);
+    } else {
+        return walk_bvh(scene, world_ray, any);
+    }
+}
+
+/// [`trace`] without any structure.
+#[cold]
+pub fn loop_over_triangles(scene: &Scene, world_ray: Ray, any: bool) -> Crossing {
+    let mut nearest = Crossing::miss(world_ray.reach);
+    for index in 0..scene.instances.at(0).count {
+        let instance = scene.instances.at(index);
+        let mut ray = if index == 0 { world_ray } else { instance.localize(world_ray, index) };
+        let shear = Shear::new(ray.direction);
+        for quad in instance.first_quad..instance.quad_end {
+            ray.reach = nearest.distance;
+            let crossing = cross_quad(scene, ray, shear, scene.quads.at(quad), quad);
+            if crossing.precedes(nearest) {
+                nearest = crossing;
+                if any {
+                    return nearest;
+                }
+            }
+        }
+    }
+    nearest
+}
+
+/// The GPU has its own form of this.
+fn query_natively(scene: &Scene, world_ray: Ray, any: bool) -> Crossing {
+    walk_bvh(scene, world_ray, any)
+}
+
+fn walk_bvh(scene: &Scene, world_ray: Ray, any: bool) -> Crossing {
     let mut nearest = Crossing::miss(world_ray.reach);
     let mut ray = world_ray;
     let mut slabs = Slabs::new(ray);

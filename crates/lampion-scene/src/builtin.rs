@@ -63,6 +63,11 @@ pub const BUILTIN_SCENES: &[BuiltinScene] = &[
         build: || emitter_field(rough_white, 40, Tinting::Plain),
     },
     BuiltinScene {
+        name: "emitter-field-coarse",
+        description: "The emitter field as 24 × 24 emitters of the same total area",
+        build: || emitter_field(rough_white, 24, Tinting::Plain),
+    },
+    BuiltinScene {
         name: "emitter-field-metal",
         description: "The emitter field over white metal of roughness 0.2",
         build: || emitter_field(|_| Material::metal(Vec3::splat(0.9), 0.2), 40, Tinting::Plain),

@@ -15,7 +15,7 @@ mod validate;
 pub use builtin::{BUILTIN_SCENES, BuiltinScene};
 pub use error::SceneError;
 pub use glam;
-pub use import::{LoadOptions, load};
+pub use import::{LoadOptions, has_parameters, load};
 pub use ltc_table::{fitted_lobe, ltc_albedos, ltc_transforms};
 pub use measure::Bounds;
 pub use model::*;

@@ -2,11 +2,15 @@
 
 #![allow(clippy::duplicate_mod, reason = "every instruction set is built from the same files")]
 
+mod pass_memory;
+
 use lampion_kernel::geometry::Ray;
+use lampion_kernel::graph::BuiltinPass;
 use lampion_kernel::intersection::Crossing;
 use lampion_kernel::light::learned::Lesson;
 use lampion_kernel::scene::Scene;
 use lampion_kernel::vector::Rgb;
+pub use pass_memory::{Cells, Input, PassMemory};
 
 /// Compiles functions, and the methods of `impl` blocks, for the instruction set of the level that they are in.
 macro_rules! vectorized {
@@ -34,6 +38,7 @@ macro_rules! level {
                 use super::siblings::weigh_children;
                 include!(concat!(env!("OUT_DIR"), "/kernel.rs"));
             }
+            mod passes;
             mod queue;
             mod siblings;
             mod tracer;
@@ -74,6 +79,8 @@ impl Harvest {
 pub trait Worker: Send {
     /// Runs every stage of `scene.wave`, from bounce 0 on.
     fn run_wave(&mut self, scene: &Scene, harvest: &mut Harvest);
+    /// Runs a pass of a graph once for each sample of `scene.wave`, and counts its rays in `harvest`.
+    fn run_pass(&mut self, scene: &Scene, pass: BuiltinPass, memory: PassMemory, harvest: &mut Harvest);
     /// The first crossing of each ray.
     fn trace(&mut self, scene: &Scene, rays: &[Ray]) -> Vec<Crossing>;
 }

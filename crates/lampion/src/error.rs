@@ -26,6 +26,16 @@ pub enum Error {
         /// What is wrong with it.
         cause: String,
     },
+    /// A render graph or one of its shaders is wrong.
+    #[error("{file}:{line}: {cause}")]
+    Graph {
+        /// As the caller or the graph named it.
+        file: String,
+        /// From 1.
+        line: usize,
+        /// What is wrong there.
+        cause: String,
+    },
     /// A capture cannot be used for what was asked, or does not match another.
     #[error("{0}")]
     Capture(String),

@@ -13,6 +13,9 @@ use crate::{Crop, Error, Extra, LightGroup, LightSampling, Result, SampleRanges,
 /// The entries that hold plain text. The others hold JSON.
 const TEXT_ENTRIES: [&str; 7] = ["light_sampling", "filter", "scene_digest", "graph", "device", "device_name", "notes"];
 
+/// What a graph has in place of a mode.
+const GRAPH_MODE: &str = "graph";
+
 /// The entries that say which samples were taken, where and how that went, rather than what they estimate.
 const CIRCUMSTANCES: [&str; 13] = [
     "format_version",
@@ -38,9 +41,9 @@ const CIRCUMSTANCES: [&str; 13] = [
 pub struct Identity {
     /// The version of the file's format.
     pub format_version: u32,
-    /// The [`LightSampling::name`].
+    /// The [`LightSampling::name`], or `graph`.
     pub light_sampling: String,
-    /// The [`LightSampling::sampler_version`].
+    /// The [`LightSampling::sampler_version`], or 0 for a graph.
     pub sampler_version: u32,
     /// As in [`Settings`].
     pub learning: Option<bool>,
@@ -150,7 +153,7 @@ impl Identity {
     /// What `settings` decide by themselves.
     pub(crate) fn of(settings: &Settings) -> Self {
         let end = settings.first_sample + settings.samples;
-        Self {
+        let of_paths = Self {
             format_version: Self::FORMAT_VERSION,
             light_sampling: settings.light_sampling.name().into(),
             sampler_version: settings.light_sampling.sampler_version(),
@@ -168,6 +171,17 @@ impl Identity {
             layers: Extra::ALL.into_iter().filter(|&extra| settings.makes(extra)).collect(),
             light_groups: settings.light_groups.clone(),
             ..Self::default()
+        };
+        let Some(graph) = &settings.graph else { return of_paths };
+        Self {
+            light_sampling: GRAPH_MODE.into(),
+            sampler_version: 0,
+            learning: None,
+            graph: Some(graph.identity()),
+            graph_layers: graph.outputs().skip(1).map(Into::into).collect(),
+            depth: graph.depth(),
+            roulette_start: 0,
+            ..of_paths
         }
     }
 
@@ -225,7 +239,7 @@ impl Identity {
         };
         let identity: Self = serde_path_to_error::deserialize(Value::Object(entries.into_iter().map(parse).collect()))
             .map_err(|cause| format!("its identity is damaged, or is that of a newer Lampion: {cause}"))?;
-        if Self::mode(identity.sampler_version)?.name() != identity.light_sampling {
+        if identity.graph.is_none() && Self::mode(identity.sampler_version)?.name() != identity.light_sampling {
             return Err(format!("sampler version {} is not {}", identity.sampler_version, identity.light_sampling));
         }
         identity.window().validate(identity.width, identity.height).map_err(|cause| cause.to_string())?;

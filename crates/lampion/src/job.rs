@@ -25,9 +25,9 @@ pub(crate) fn job(settings: &Settings, camera: &Camera) -> Result<Job> {
 }
 
 /// A pass over the whole picture, without its samples.
-pub(crate) fn whole_picture(settings: &Settings) -> Wave {
+pub(crate) fn whole_picture(settings: &Settings, mode: LightSampling) -> Wave {
     // Stratified light samples converge faster than they cost, until indirect noise hides the gain.
-    let (light_bits, branch_bits) = match (settings.light_sampling, settings.depth) {
+    let (light_bits, branch_bits) = match (mode, settings.depth) {
         (LightSampling::Adaptive, 0 | 1) => (4, 2),
         (LightSampling::Adaptive, _) => (3, 3),
         _ => (0, 0),

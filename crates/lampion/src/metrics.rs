@@ -18,6 +18,8 @@ pub struct Comparison {
     pub rmse: f64,
     /// The mean of `(x − r)² / (r² + 0.01)`.
     pub rel_mse: f64,
+    /// The mean of `(t(x) − t(r))²`, where `t(x) = x / (1 + |x|)`.
+    pub tone_mapped_mse: f64,
     /// The mean of `x` over the mean of `r`. Unlike the others, it shows bias rather than noise.
     pub mean_ratio: f64,
 }
@@ -25,10 +27,11 @@ pub struct Comparison {
 impl Picture {
     /// Measures this picture against a reference of the same size.
     pub fn compare(&self, reference: &Self) -> Result<Comparison> {
-        let [mut absolute, mut squared, mut relative_squared] = [DVec3::ZERO; 3];
+        let [mut absolute, mut squared, mut relative_squared, mut tone_mapped] = [DVec3::ZERO; 4];
         for (x, r) in self.pairs(reference)? {
             absolute += relative_difference(x, r).abs();
             squared += (x - r) * (x - r);
+            tone_mapped += (x / (1.0 + x.abs()) - r / (1.0 + r.abs())).powf(2.0);
             relative_squared += (x - r) * (x - r) / (r * r + BLACK_GUARD);
         }
         let mean = |sum: DVec3| sum.element_sum() / (3 * self.pixels.len()) as f64;
@@ -37,6 +40,7 @@ impl Picture {
             mape: mean(absolute),
             rmse: mean(squared).sqrt(),
             rel_mse: mean(relative_squared),
+            tone_mapped_mse: mean(tone_mapped),
             mean_ratio: if own_mean == reference_mean { 1.0 } else { own_mean / reference_mean },
         })
     }

@@ -1,4 +1,4 @@
-//! Readies a scene's buffers for a render, and runs the path integrator on any back end.
+//! Readies a scene's buffers for a render, and runs the path integrator or a graph on any back end.
 
 use std::ops::{ControlFlow, Range};
 use std::time::Duration;
@@ -9,18 +9,22 @@ use lampion_kernel::geometry::Ray;
 use lampion_kernel::intersection::Crossing;
 use lampion_kernel::optics::FilterSpan;
 use lampion_kernel::scene::{self as kernel, Features, Job, NONE, Wave};
-use lampion_scene::prepare::{LightTree, PowerTable, Prepared, PreparedEnvironment, Sky, filter_spans, to_kernel};
+use lampion_scene::prepare::{
+    GraphTables, LightTree, PowerTable, Prepared, PreparedEnvironment, Sky, filter_spans, to_kernel,
+};
 use lampion_scene::{Camera, Filter, Scene};
 
 use crate::backend::{self, Backend, Change};
+use crate::graph::{Capability, Plan, kernel_settings};
 use crate::job::{job, pilot_pass, whole_picture};
 use crate::learner::Learner;
 use crate::schedule::{self, Passes};
-use crate::{Control, Device, Error, Film, Identity, LightGroup, LightSampling, Progress, Result, Settings};
+use crate::{Control, Device, Error, Film, Identity, LightGroup, LightSampling, Progress, Result, Settings, Traversal};
 
 /// A scene that is built for a device, and can be rendered with any settings.
 pub struct Renderer {
     backend: Box<dyn Backend>,
+    traversal: Traversal,
     buffers: Buffers,
     camera: Option<Camera>,
     environment: Vec3,
@@ -48,6 +52,8 @@ enum Lights {
     Power(PowerTable, LightSampling),
     /// With the environment that it includes.
     Tree(LightTree, Sky),
+    /// With both.
+    Graph(GraphTables, LightSampling, Sky),
 }
 
 impl Buffers {
@@ -57,6 +63,7 @@ impl Buffers {
             Lights::None => {}
             Lights::Power(table, _) => table.lend(&mut scene),
             Lights::Tree(tree, _) => tree.lend(&mut scene),
+            Lights::Graph(tables, ..) => tables.lend(&mut scene),
         }
         if let Some(map) = &self.environment_map {
             map.lend(&mut scene);
@@ -73,8 +80,13 @@ impl Buffers {
 impl Renderer {
     /// Builds `scene` for `device`. Work on the CPU runs on the current rayon pool.
     pub fn new(scene: &Scene, device: Device) -> Result<Self> {
-        let (opened, digests) = rayon::join(|| backend::open(scene, device), || scene.digests());
-        Self::on(opened?, scene, digests)
+        Self::with_traversal(scene, device, Traversal::default())
+    }
+
+    /// Like [`Renderer::new`], with a choice of how rays find their hits.
+    pub fn with_traversal(scene: &Scene, device: Device, traversal: Traversal) -> Result<Self> {
+        let (opened, digests) = rayon::join(|| backend::open(scene, device, traversal), || scene.digests());
+        Ok(Self { traversal, ..Self::on(opened?, scene, digests)? })
     }
 
     pub(crate) fn on(
@@ -93,6 +105,7 @@ impl Renderer {
         };
         Ok(Self {
             backend,
+            traversal: Traversal::default(),
             buffers,
             camera: scene.cameras.first().cloned(),
             environment: scene.environment,
@@ -107,7 +120,8 @@ impl Renderer {
         let digests = scene.digests();
         let environment_map = scene.environment_map.as_ref().map(PreparedEnvironment::new).transpose()?;
         if digests[0] != self.digests[0] || !self.buffers.prepared.relight(scene)? {
-            *self = Self::on(backend::open(scene, self.device())?, scene, digests)?;
+            let opened = backend::open(scene, self.device(), self.traversal)?;
+            *self = Self { traversal: self.traversal, ..Self::on(opened, scene, digests)? };
             return Ok(());
         }
         (self.buffers.environment_map, self.buffers.lights) = (environment_map, Lights::None);
@@ -128,7 +142,7 @@ impl Renderer {
 
     /// The first crossing of each ray with the scene.
     pub fn trace(&mut self, rays: &[Ray]) -> Result<Vec<Crossing>> {
-        let (features, job, wave) = (self.buffers.prepared.features(0), Job::default(), Wave::default());
+        let (features, job, wave) = (self.features(0), Job::default(), Wave::default());
         let scene = self.buffers.view(&features, &job, &wave);
         self.backend.load(&scene, Change::Everything)?;
         self.backend.trace(&scene, rays)
@@ -170,7 +184,7 @@ impl Renderer {
     /// checkpoint is of use.
     pub fn expose(&mut self, film: &mut Film, control: Control) -> Result<()> {
         self.identity(&film.settings)?.require_match(&film.sums.identity, "this renderer")?;
-        schedule::run(&mut PathPasses::new(self, &film.settings)?, film, control)
+        schedule::run(&mut KernelPasses::new(self, film)?, film, control)
     }
 
     /// What a render with these settings records, before it has any samples. They are validated.
@@ -190,6 +204,10 @@ impl Renderer {
         })
     }
 
+    fn features(&self, sampler: u32) -> Features {
+        Features { traversal: self.traversal as u32, ..self.buffers.prepared.features(sampler) }
+    }
+
     fn camera(&self, settings: &Settings) -> Camera {
         let aspect = settings.width as f32 / settings.height as f32;
         let framing = || Camera::framing(self.buffers.prepared.bounds(), aspect);
@@ -201,7 +219,7 @@ impl Renderer {
     }
 
     /// Readies the lights and the back end for `settings`, and adds the features that those need.
-    fn set_up(&mut self, settings: &Settings, features: &mut Features) -> Result<Job> {
+    fn set_up(&mut self, settings: &Settings, mode: LightSampling, features: &mut Features) -> Result<Job> {
         let mut job = job(settings, &self.camera(settings))?;
         features.crop = settings.crop.is_some().into();
         features.guides = settings.layers.iter().any(|layer| layer.is_guide()).into();
@@ -214,19 +232,26 @@ impl Renderer {
             self.buffers.filter = Some((settings.filter, filter_spans(settings.filter)));
         }
 
-        let stale = match &self.buffers.lights {
-            Lights::None => true,
-            Lights::Power(_, mode) => settings.light_sampling != *mode,
-            Lights::Tree(_, sky) => settings.light_sampling != LightSampling::Adaptive || *sky != environment,
+        let stale = match (&self.buffers.lights, &settings.graph) {
+            (Lights::Power(_, last_mode), None) => mode != *last_mode,
+            (Lights::Tree(_, sky), None) => mode != LightSampling::Adaptive || *sky != environment,
+            (Lights::Graph(_, last_mode, sky), Some(_)) => mode != *last_mode || *sky != environment,
+            _ => true,
         };
         if stale {
             self.buffers.lights = Lights::None;
-            self.buffers.lights = self.build_lights(settings.light_sampling, environment)?;
+            self.buffers.lights = match settings.graph {
+                Some(_) => {
+                    Lights::Graph(GraphTables::new(&self.buffers.prepared, environment.radiance), mode, environment)
+                }
+                None => self.build_lights(mode, environment)?,
+            };
         }
         match &self.buffers.lights {
             Lights::None => {}
             Lights::Power(table, _) => job.power_total = table.total(),
             Lights::Tree(tree, _) => job.light_root = tree.root(),
+            Lights::Graph(tables, ..) => tables.describe(&mut job),
         }
         job.light_count = self.buffers.prepared.light_count();
         job.emissive_instance_count = self.buffers.prepared.emissive_instance_count();
@@ -281,8 +306,8 @@ impl Renderer {
     }
 }
 
-/// The passes of the path integrator, with the pilot's before them.
-struct PathPasses<'a> {
+/// The passes of a graph, or those of the path integrator with the pilot's before them.
+struct KernelPasses<'a> {
     renderer: &'a mut Renderer,
     features: Features,
     job: Job,
@@ -291,21 +316,35 @@ struct PathPasses<'a> {
     window_pixels: u32,
     learns: bool,
     pilot_passes: u32,
+    slowdown: u32,
 }
 
-impl<'a> PathPasses<'a> {
-    fn new(renderer: &'a mut Renderer, settings: &Settings) -> Result<Self> {
-        let mut features = renderer.buffers.prepared.features(settings.light_sampling.sampler_version());
-        let job = renderer.set_up(settings, &mut features)?;
+impl<'a> KernelPasses<'a> {
+    fn new(renderer: &'a mut Renderer, film: &Film) -> Result<Self> {
+        let settings = &film.settings;
+        let plan = settings.graph.as_ref().map(|graph| graph.pruned_plan());
+        let mode = plan.as_ref().map_or(settings.light_sampling, tables_mode);
+        let mut features = renderer.features(mode.sampler_version());
+        let mut job = renderer.set_up(settings, mode, &mut features)?;
         let learns = job.light_root != NONE && settings.learning && settings.depth > 0;
+        let picture = whole_picture(settings, mode);
+        job.graph = kernel_settings(plan.as_ref().map_or(&[], |plan| &plan.settings));
+        let scene = renderer.buffers.view(&features, &job, &picture);
+        let slowdown = backend::slowdown(&scene, plan.as_ref());
+        renderer.backend.begin(&scene, plan, &film.sums.history)?;
         let window_pixels = settings.window().pixel_count() as u32;
-        Ok(Self { renderer, features, job, picture: whole_picture(settings), window_pixels, learns, pilot_passes: 0 })
+        Ok(Self { renderer, features, job, picture, window_pixels, learns, pilot_passes: 0, slowdown })
     }
 }
 
-impl Passes for PathPasses<'_> {
+/// The mode whose tables and camera rays a graph shares.
+fn tables_mode(plan: &Plan) -> LightSampling {
+    if plan.needs(Capability::PolygonalLights) { LightSampling::FormFactor } else { LightSampling::UniformArea }
+}
+
+impl Passes for KernelPasses<'_> {
     fn most_samples(&self) -> u32 {
-        1 << (self.renderer.backend.pass_size() / self.window_pixels).clamp(1, 256).ilog2()
+        1 << (self.renderer.backend.pass_size() / self.window_pixels / self.slowdown).clamp(1, 256).ilog2()
     }
 
     fn least_full_samples(&self) -> u32 {

@@ -4,9 +4,11 @@ use std::fmt;
 use std::ops::Range;
 
 use glam::Vec3;
+use lampion_kernel::traversal;
 use lampion_scene::{Camera, Filter};
 use serde::{Deserialize, Serialize};
 
+use crate::graph::Graph;
 use crate::{Error, Extra, LightGroup, Result};
 
 /// Where the kernel runs.
@@ -34,6 +36,33 @@ impl Device {
             Self::Cpu => "cpu",
             Self::Gpu => "gpu",
             Self::Oracle => "oracle",
+        }
+    }
+}
+
+/// How rays find their hits. All find the same ones.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Traversal {
+    /// Every ray tests every triangle: for small scenes, and for checking the others.
+    TriangleLoop = traversal::TRIANGLE_LOOP,
+    /// Lampion's own BVH.
+    #[default]
+    ComputeBvh = traversal::COMPUTE_BVH,
+    /// The GPU's ray queries, where its driver has them.
+    NativeQuery = traversal::NATIVE_QUERY,
+}
+
+impl Traversal {
+    /// Every choice.
+    pub const ALL: [Self; 3] = [Self::TriangleLoop, Self::ComputeBvh, Self::NativeQuery];
+
+    /// The name on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::TriangleLoop => "triangle-loop",
+            Self::ComputeBvh => "compute-bvh",
+            Self::NativeQuery => "native-query",
         }
     }
 }
@@ -154,6 +183,8 @@ pub struct Settings {
     pub seed: u64,
     /// The estimator.
     pub light_sampling: LightSampling,
+    /// Takes the path integrator's place. The mode, the depth, the roulette and learning are then not used.
+    pub graph: Option<Graph>,
     /// Whether `adaptive` learns from a pilot render. Turning it off is for study; it only adds noise.
     pub learning: bool,
     /// Replaces the scene's first camera, or the automatic framing of a scene without one.
@@ -186,6 +217,7 @@ impl Default for Settings {
             secondary_range: f32::INFINITY,
             seed: 0,
             light_sampling: LightSampling::default(),
+            graph: None,
             learning: true,
             camera: None,
             filter: Filter::default(),
@@ -239,6 +271,16 @@ impl Settings {
             require(shard.count <= samples, format!("{} shards are more than the {samples} samples", shard.count))?;
         }
         LightGroup::validate(&self.light_groups)?;
+        if let Some(graph) = &self.graph {
+            require(
+                self.shard.is_none() || !graph.has_history(),
+                format!("the graph {:?} has history, so its samples cannot be cut into shards", graph.name()),
+            )?;
+            require(
+                self.light_groups.is_empty() && !self.layers.iter().any(|layer| layer.is_guide()),
+                "a graph has its own outputs, and no light groups, alpha, albedo, normal or depth".into(),
+            )?;
+        }
         require(depth <= Self::MAX_DEPTH, format!("the depth is {depth}; it must be at most {}", Self::MAX_DEPTH))?;
         require(secondary_range > 0.0, format!("the secondary range is {secondary_range}; it must be positive"))?;
         if let Some(radiance) = self.environment {

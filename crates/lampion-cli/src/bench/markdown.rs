@@ -13,7 +13,11 @@ const TRUSTED_MULTIPLE: f64 = 4.0;
 
 pub fn format(benchmark: &Benchmark) -> Result<String> {
     let modes = &benchmark.report.modes;
-    let mut sections = vec![introduction(benchmark), costs(modes), equal_samples(modes)];
+    let mut sections = vec![introduction(benchmark), costs(modes)];
+    if modes.iter().any(|report| !report.pass_seconds.is_empty()) {
+        sections.push(passes(modes));
+    }
+    sections.push(equal_samples(modes));
     if modes.len() > 1 {
         sections.push(equal_time(modes));
     }
@@ -42,7 +46,7 @@ fn introduction(Benchmark { scene, device, reference, plan, report }: &Benchmark
 fn costs(modes: &[ModeReport]) -> String {
     let row = |report: &ModeReport| {
         [
-            report.mode.name().to_owned(),
+            name(report),
             duration(report.seconds_per_sample),
             number(report.seconds_per_sample / modes[0].seconds_per_sample),
             number(report.shadow_rays_per_pixel),
@@ -53,12 +57,24 @@ fn costs(modes: &[ModeReport]) -> String {
     table("Cost of one sample", headings, modes.iter().map(row))
 }
 
+fn passes(modes: &[ModeReport]) -> String {
+    let rows = modes.iter().flat_map(|report| {
+        report.pass_seconds.iter().map(|(pass, seconds)| [name(report), pass.clone(), duration(*seconds)])
+    });
+    table("Passes of one sample", ["Graph", "Pass", "Time"], rows)
+}
+
+/// A graph's name is the user's text.
+fn name(report: &ModeReport) -> String {
+    if report.graph.is_some() { literal(&report.name).replace('|', "\\|") } else { report.name.clone() }
+}
+
 fn equal_samples(modes: &[ModeReport]) -> String {
     let rows = modes[0].readings.iter().enumerate().flat_map(|(index, baseline)| {
         modes.iter().map(move |report| {
             let reading = &report.readings[index];
             [
-                report.mode.name().to_owned(),
+                name(report),
                 reading.samples.to_string(),
                 errors(&reading.error),
                 format!("{:.4}", reading.error.mean_ratio),
@@ -73,7 +89,7 @@ fn equal_time(modes: &[ModeReport]) -> String {
     let rows = modes.iter().flat_map(|report| {
         report.readings.iter().zip(&report.baseline_at_equal_time).map(|(reading, baseline)| {
             [
-                report.mode.name().to_owned(),
+                name(report),
                 reading.samples.to_string(),
                 duration(reading.seconds),
                 errors(&reading.error),
@@ -82,8 +98,10 @@ fn equal_time(modes: &[ModeReport]) -> String {
             ]
         })
     });
-    let headings = ["Mode", "Samples", "Kernel time", ERRORS, "uniform-area (samples)", "MSE / relMSE gain"];
-    table("Equal time", headings, rows) + "\nA gain is uniform-area's error over the mode's; above 1, the mode wins.\n"
+    let baseline = name(&modes[0]);
+    let headings = ["Mode", "Samples", "Kernel time", ERRORS, &format!("{baseline} (samples)"), "MSE / relMSE gain"];
+    table("Equal time", headings, rows)
+        + &format!("\nA gain is {baseline}'s error over the mode's; above 1, the mode wins.\n")
 }
 
 fn errors(error: &Comparison) -> String {

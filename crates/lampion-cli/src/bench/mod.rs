@@ -1,5 +1,6 @@
 //! `lampion bench`.
 
+mod graphs;
 mod json;
 mod markdown;
 mod plot;
@@ -8,8 +9,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use lampion::bench::{Plan, Reference, Report};
-use lampion::{LightSampling, OutputFile, Renderer};
+use lampion::graph::Graph;
+use lampion::{LightSampling, OutputFile};
 
+use self::graphs::GraphOptions;
 use crate::console::{self, Meter};
 use crate::options::{DeviceOptions, PictureOptions, SceneOptions, device_label};
 use crate::values;
@@ -19,6 +22,7 @@ const EXAMPLES: &str = "\
 Examples:
   lampion bench builtin:emitter-field --depth 1
   lampion bench city.glb --depth 4 --modes form-factor,adaptive -o city.md -o city.json -o city.svg
+  lampion bench builtin:emitter-field --graph veach-guibas-mis,ris-projected-solid-angle --sweep RIS_CANDIDATE_COUNT=4,8,32
   lampion render city.glb --size 288 --spp 16384 -o truth.exr && lampion bench city.glb --reference truth.exr";
 
 // The default seed is not `render`'s, so that a reference made by that command is independent.
@@ -28,7 +32,7 @@ pub struct Arguments {
     /// Also write tables (.md), data (.json) or a convergence plot (.svg); may be given more than once
     #[arg(short, long, value_name = "FILE")]
     output: Vec<PathBuf>,
-    /// The modes to hold against uniform-area [default: all]
+    /// The modes to hold against uniform-area [default: all, or none beside --graph]
     #[arg(long, value_name = "MODE,...", value_delimiter = ',')]
     #[arg(value_parser = values::one_of(&LightSampling::ALL, LightSampling::name))]
     modes: Option<Vec<LightSampling>>,
@@ -44,6 +48,8 @@ pub struct Arguments {
     /// Print JSON in place of Markdown
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    graphs: GraphOptions,
     #[command(flatten)]
     scene: SceneOptions,
     #[command(flatten)]
@@ -63,10 +69,11 @@ struct Benchmark {
 
 type Format = fn(&Benchmark) -> Result<String>;
 
-pub fn run(arguments: &Arguments) -> Result<String> {
+pub fn run(mut arguments: Arguments) -> Result<String> {
     let open = |path: &PathBuf| Ok((format_of(path)?, OutputFile::new(path)?));
     let outputs = arguments.output.iter().map(open).collect::<Result<Vec<_>>>()?;
-    let benchmark = measure(arguments)?;
+    let graphs = arguments.graphs.open(&mut arguments.scene)?;
+    let benchmark = measure(&arguments, &graphs)?;
     console::warn_of_invalid_samples(benchmark.report.invalid_samples);
     for (format, file) in outputs {
         file.write(format(&benchmark)?.as_bytes())?;
@@ -83,21 +90,26 @@ fn format_of(path: &Path) -> Result<Format> {
     })
 }
 
-fn measure(arguments: &Arguments) -> Result<Benchmark> {
+fn measure(arguments: &Arguments, graphs: &[(String, Graph)]) -> Result<Benchmark> {
     arguments.device.start_threads()?;
     let scene = arguments.scene.load_aloud(&arguments.picture, None)?;
-    let settings = arguments.picture.settings(&scene, Some(DEFAULT_SIDE))?;
+    let mut settings = arguments.picture.settings(&scene, Some(DEFAULT_SIDE))?;
+    if let Some((_, graph)) = graphs.first() {
+        settings.depth = arguments.picture.depth_of(graph)?;
+    }
     let (reference, reference_label) = match (&arguments.reference, arguments.reference_spp) {
         (Some(path), _) => (Reference::read(path, &settings)?, path.display().to_string()),
         (None, samples) => (Reference::Render(samples), format!("uniform-area at {samples} spp, with another seed")),
     };
-    let modes = arguments.modes.clone().unwrap_or(LightSampling::ALL.into());
+    let modes =
+        arguments.modes.clone().unwrap_or(if graphs.is_empty() { LightSampling::ALL.into() } else { Vec::new() });
     let plan = Plan { settings, modes, sample_counts: arguments.spp.clone(), reference };
 
-    let mut renderer = Renderer::new(&scene, arguments.device.device).map_err(|cause| arguments.scene.blame(cause))?;
+    let mut renderer = arguments.device.renderer(&scene).map_err(|cause| arguments.scene.blame(cause))?;
     let meter = Meter::new();
-    let report = plan.run(&mut renderer, |settings, fraction| {
-        meter.show(format!("{} at {} spp", settings.light_sampling.name(), settings.samples), fraction);
+    let report = plan.run_with_graphs(&mut renderer, graphs, |settings, fraction| {
+        let name = settings.graph.as_ref().map_or(settings.light_sampling.name(), Graph::name);
+        meter.show(format!("{} at {} spp", console::printable(name), settings.samples), fraction);
     })?;
     Ok(Benchmark {
         scene: arguments.scene.name(),

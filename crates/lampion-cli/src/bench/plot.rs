@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use anyhow::Result;
-use lampion::LightSampling;
 use lampion::bench::{ModeReport, Reading};
 use plotters::coord::Shift;
 use plotters::prelude::*;
@@ -25,7 +24,10 @@ const FONT: &str = "sans-serif";
 
 pub fn format(benchmark: &Benchmark) -> Result<String> {
     let mut svg = String::new();
-    draw(&SVGBackend::with_string(&mut svg, (1200, 760)).into_drawing_area(), benchmark)?;
+    draw(
+        &SVGBackend::with_string(&mut svg, (1200, 724 + legend_height(&benchmark.report.modes))).into_drawing_area(),
+        benchmark,
+    )?;
     Ok(svg)
 }
 
@@ -33,7 +35,7 @@ fn draw(page: &DrawingArea<SVGBackend, Shift>, benchmark: &Benchmark) -> Result<
     page.fill(&WHITE)?;
     let title = format!("{}, depth {}, on {}", benchmark.scene, benchmark.plan.settings.depth, benchmark.device);
     let body = page.margin(12, 0, 0, 0).titled(&printable(&title), (FONT, 22))?;
-    let (legend, body) = body.split_vertically(36);
+    let (legend, body) = body.split_vertically(legend_height(&benchmark.report.modes));
     draw_legend(&legend.margin(0, 0, 160, 80), &benchmark.report.modes)?;
     let axes = COSTS.into_iter().flat_map(|cost| ERRORS.map(|error| (cost, error)));
     for (panel, (cost, error)) in body.split_evenly((COSTS.len(), ERRORS.len())).iter().zip(axes) {
@@ -43,7 +45,7 @@ fn draw(page: &DrawingArea<SVGBackend, Shift>, benchmark: &Benchmark) -> Result<
 }
 
 fn draw_panel(panel: &DrawingArea<SVGBackend, Shift>, modes: &[ModeReport], cost: Axis, error: Axis) -> Result<()> {
-    let curves: Vec<_> = modes.iter().map(|report| (report.mode, curve(report, modes, cost, error))).collect();
+    let curves: Vec<_> = (0..modes.len()).map(|index| (index, curve(index, modes, cost, error))).collect();
     let points = || curves.iter().flat_map(|(_, points)| points);
     let (across, up) = (span(points().map(|point| point.0)), span(points().map(|point| point.1)));
     let mut chart = ChartBuilder::on(panel)
@@ -60,24 +62,34 @@ fn draw_panel(panel: &DrawingArea<SVGBackend, Shift>, modes: &[ModeReport], cost
         .y_label_formatter(&tick)
         .light_line_style(BLACK.mix(0.05))
         .draw()?;
-    for (mode, points) in curves {
-        chart.draw_series(LineSeries::new(points, line(mode)).point_size(3))?;
+    for (index, points) in curves {
+        chart.draw_series(LineSeries::new(points, line(index)).point_size(3))?;
     }
     Ok(())
 }
 
 fn draw_legend(strip: &DrawingArea<SVGBackend, Shift>, modes: &[ModeReport]) -> Result<()> {
-    for (entry, report) in strip.split_evenly((1, modes.len())).iter().zip(modes) {
-        entry.draw(&PathElement::new([(0, 20), (28, 20)], line(report.mode)))?;
-        entry.draw(&Text::new(report.mode.name(), (36, 13), (FONT, 18)))?;
+    let entries = strip.split_evenly(if has_graphs(modes) { (modes.len(), 1) } else { (1, modes.len()) });
+    for (index, (entry, report)) in entries.iter().zip(modes).enumerate() {
+        entry.draw(&PathElement::new([(0, 20), (28, 20)], line(index)))?;
+        entry.draw(&Text::new(printable(&report.name), (36, 13), (FONT, 18)))?;
     }
     Ok(())
 }
 
+fn has_graphs(modes: &[ModeReport]) -> bool {
+    modes.iter().any(|report| report.graph.is_some())
+}
+
+/// Graphs have long names, so each gets a line.
+fn legend_height(modes: &[ModeReport]) -> u32 {
+    if has_graphs(modes) { 12 + 24 * modes.len() as u32 } else { 36 }
+}
+
 /// A mode's points that a logarithmic axis can show. The baseline also has those taken at the others' times.
-fn curve(report: &ModeReport, modes: &[ModeReport], cost: Axis, error: Axis) -> Vec<(f64, f64)> {
-    let extra = if report.mode == lampion::bench::BASELINE { modes } else { &[] };
-    let readings = report.readings.iter().chain(extra.iter().flat_map(|other| &other.baseline_at_equal_time));
+fn curve(index: usize, modes: &[ModeReport], cost: Axis, error: Axis) -> Vec<(f64, f64)> {
+    let extra = if index == 0 { modes } else { &[] };
+    let readings = modes[index].readings.iter().chain(extra.iter().flat_map(|other| &other.baseline_at_equal_time));
     let points = readings.map(|reading| (cost.1(reading), error.1(reading)));
     let mut points: Vec<_> = points.filter(|(x, y)| x.is_normal() && y.is_normal()).collect();
     points.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -95,12 +107,9 @@ fn tick(value: &f64) -> String {
 }
 
 /// From Okabe and Ito's palette, which colour-blind readers can tell apart.
-fn line(mode: LightSampling) -> ShapeStyle {
-    let color = match mode {
-        LightSampling::UniformArea => RGBColor(0, 0, 0),
-        LightSampling::ProjectedSolidAngle => RGBColor(0, 114, 178),
-        LightSampling::FormFactor => RGBColor(0, 158, 115),
-        LightSampling::Adaptive => RGBColor(213, 94, 0),
-    };
-    color.filled().stroke_width(2)
+fn line(index: usize) -> ShapeStyle {
+    const PALETTE: [[u8; 3]; 7] =
+        [[0, 0, 0], [0, 114, 178], [0, 158, 115], [213, 94, 0], [204, 121, 167], [230, 159, 0], [86, 180, 233]];
+    let [red, green, blue] = PALETTE[index % PALETTE.len()];
+    RGBColor(red, green, blue).filled().stroke_width(2 + 2 * (index / PALETTE.len()) as u32)
 }

@@ -4,6 +4,7 @@ mod bench;
 mod captures;
 mod errors;
 mod formats;
+mod graphs;
 mod inspect;
 #[cfg(unix)]
 mod interruptions;

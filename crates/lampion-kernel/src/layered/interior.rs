@@ -5,7 +5,7 @@ use crate::exponential::exponential;
 use crate::geometry::{Hit, Ray};
 use crate::layered::LayeredBsdf;
 use crate::material::{MATERIAL_ABSORBS, MATERIAL_BLACK_BACK};
-use crate::path::{ShadowRay, Sink, Vertex};
+use crate::path::{ShadowRay, Vertex};
 use crate::random::{Random, THROUGH_STREAM};
 use crate::scene::{NONE, Scene};
 use crate::surface::SurfacePoint;
@@ -54,11 +54,11 @@ pub fn passage_to(scene: &Scene, ray: Ray, start: Hit, hit: Hit) -> Passage {
     passage
 }
 
-/// Queues a shadow ray through a rough, transmitting surface to one punctual light, which no BSDF sample could find.
+/// A shadow ray through a rough, transmitting surface to one punctual light, which no BSDF sample could find.
 #[cold]
-pub fn connect_through(scene: &Scene, vertex: &Vertex, layers: &LayeredBsdf, out: &mut impl Sink) {
+pub fn light_through(scene: &Scene, vertex: &Vertex, layers: &LayeredBsdf) -> Option<ShadowRay> {
     if layers.finish.transmission == 0.0 || !layers.facets().is_rough() {
-        return;
+        return None;
     }
     let ticket = Random { stream: THROUGH_STREAM, ..vertex.random }.sobol(vertex.bounce).point()[0];
     let origin = layers.far_origin;
@@ -68,7 +68,8 @@ pub fn connect_through(scene: &Scene, vertex: &Vertex, layers: &LayeredBsdf, out
         let value = passed * sample.weight * vertex.throughput * scene.job.light_count as f32;
         if !value.is_zero() {
             let ray = Ray::new(origin, sample.segment, sample.reach);
-            out.connect(ShadowRay { ray, value, target: sample.plane + vertex.light_target });
+            return Some(ShadowRay { ray, value, target: sample.plane + vertex.light_target });
         }
     }
+    None
 }

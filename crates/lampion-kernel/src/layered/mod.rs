@@ -2,7 +2,7 @@
 //!
 //! A vertex on such a material keeps a plain BSDF as a stand-in, which only guides the choice of lights, and is shaded
 //! with a [`LayeredBsdf`]. Lights are sampled on the viewer's side alone. What passes through the surface is left to
-//! BSDF sampling, but for punctual lights, which [`connect_through`] reaches.
+//! BSDF sampling, but for punctual lights, which [`light_through`] reaches.
 //!
 //! The ways in are marked cold, so that they take no registers from the plain materials' code.
 

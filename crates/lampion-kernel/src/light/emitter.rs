@@ -2,12 +2,14 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::geometry::{Hit, precise_cross};
+use crate::builtin::max;
+use crate::geometry::{Hit, Quad, precise_cross};
 use crate::light::sample::{EmitterPoint, LightSample};
 use crate::material::{MATERIAL_ALPHA_BLEND, MATERIAL_ALPHA_MASK, MATERIAL_TWO_SIDED, coverage, emission_factor};
+use crate::math::TINY;
 use crate::path::emitter_plane;
 use crate::scene::Scene;
-use crate::surface::instanced_magnitude;
+use crate::surface::{SurfacePoint, instanced_magnitude};
 use crate::vector::{Rgb, Vec2, Vec3};
 use crate::warp::uniform_triangle;
 
@@ -17,7 +19,7 @@ use crate::warp::uniform_triangle;
 pub struct Emitter {
     /// The first corner.
     pub corner: Vec3,
-    /// From there to the second. The front is along `first_edge × second_edge`, times [`Glow::handedness`].
+    /// From there to the second. The front is along `first_edge × second_edge`, unless the instance is mirrored.
     pub first_edge: Vec3,
     /// From there to the third.
     pub second_edge: Vec3,
@@ -112,4 +114,34 @@ pub struct EmitterHit {
     pub direction: Vec3,
     /// The solid-angle density of that direction, for a point chosen by area on the triangle.
     pub area_sampling_density: f32,
+}
+
+impl EmitterHit {
+    /// The emitter at `point`, which a ray along the unit `direction` has found at this squared distance.
+    #[inline]
+    pub fn new(
+        scene: &Scene,
+        quad: Quad,
+        hit: Hit,
+        point: SurfacePoint,
+        direction: Vec3,
+        squared_distance: f32,
+    ) -> Self {
+        Self {
+            emitter: scene.instances.at(hit.instance).first_emitter + quad.emitter + (hit.triangle & 1),
+            hit,
+            direction,
+            area_sampling_density: squared_distance / max(direction.dot(point.normal).abs() * point.area, TINY),
+        }
+    }
+}
+
+/// What `quad` emits at `hit`, in a direction whose cosine with its front is `facing`.
+#[inline]
+pub fn emission_towards(scene: &Scene, quad: Quad, hit: Hit, facing: f32) -> Rgb {
+    let flags = scene.materials.at(quad.material).reflection.flags;
+    if facing <= 0.0 && flags & MATERIAL_TWO_SIDED == 0 {
+        return Rgb::ZERO;
+    }
+    scene.materials.at(quad.material).emission.radiance * emission_factor(scene, flags, hit)
 }

@@ -22,14 +22,21 @@ pub struct PowerGuide {
     pub sums: [u32; 2],
 }
 
-/// The emitter that a uniform `ticket` picks, with [`crate::light::emitter::Emitter::probability`]. The search
-/// starts from a guide table (Chen and Asau 1974).
+/// The emitter that a uniform `ticket` picks, with its `probability`. There must be one. The search starts from a
+/// guide table (Chen and Asau 1974).
 #[inline]
 pub fn pick_by_power(scene: &Scene, ticket: u32) -> u32 {
     let unit = mul_high(ticket, scene.job.power_total);
     let guide = scene.power_guide.at(ticket >> (32 - POWER_GUIDE_BITS));
-    let mut low = guide.first + (unit >= guide.sums[0]) as u32 + (unit >= guide.sums[1]) as u32;
-    let mut high = if unit >= guide.sums[1] { guide.last } else { low };
+    let first = guide.first + (unit >= guide.sums[0]) as u32 + (unit >= guide.sums[1]) as u32;
+    first_above(scene, first, if unit >= guide.sums[1] { guide.last } else { first }, unit)
+}
+
+/// The first index from `first` to `last` at which [`Scene::power_cdf`] is above `unit`, or else `last`.
+#[inline]
+pub fn first_above(scene: &Scene, first: u32, last: u32, unit: u32) -> u32 {
+    let mut low = first;
+    let mut high = last;
     while low < high {
         let middle = (low + high) >> 1_u32;
         if unit < scene.power_cdf.at(middle) {

@@ -11,14 +11,12 @@ use crate::polygon::{
     Ltc, PolygonTechnique, ProjectedTriangle, RelativeTriangle, approximate_form_factor, clamped_optimal_weight,
     supported_form_factor,
 };
-use crate::scene::{FORM_FACTOR, Scene};
+use crate::scene::Scene;
 use crate::surface::Surface;
 use crate::vector::{Frame, Rgb, Vec2, Vec3, vec3};
 
 /// The least diffuse albedo, which lets the diffuse technique cover all that the specular fit misses (Peters 2021, §4.2).
 const LEAST_DIFFUSE_ALBEDO: f32 = 0.01;
-/// Peters' `v`: the share of a light that clamped optimal MIS expects to be visible.
-const EXPECTED_VISIBILITY: f32 = 0.5;
 
 /// A surface, reduced to two lobes.
 #[derive(Clone, Copy, Debug)]
@@ -36,17 +34,24 @@ impl TwoLobes {
     /// The lobes of `surface`. Only a glossy one reads the LTC table.
     #[inline]
     pub fn of(scene: &Scene, surface: Surface) -> Self {
+        Self::from_table(scene, surface, 1)
+    }
+
+    /// The same, from every `step`-th cell of the table.
+    #[inline]
+    pub fn from_table(scene: &Scene, surface: Surface, step: u32) -> Self {
         let bsdf = surface.bsdf;
         let mut lobes = Self {
             origin: surface.origin,
             frame: surface.frame,
             specular: Ltc::COSINE,
-            diffuse_albedo: (bsdf.diffuse * (Rgb::ONE - bsdf.f0)).max(Rgb::splat(LEAST_DIFFUSE_ALBEDO)).luminance(),
+            diffuse_albedo: diffuse_luminance(bsdf.diffuse * (Rgb::ONE - bsdf.f0)),
             specular_albedo: 0.0,
         };
         if bsdf.is_glossy() {
             let reflectance = bsdf.f0.luminance() / bsdf.f90;
-            let fit = fitted_lobe_at(scene, LtcFootprint::at(bsdf.ggx.alpha.sqrt(), bsdf.outgoing.z, reflectance));
+            let footprint = LtcFootprint::coarse(bsdf.ggx.alpha.sqrt(), bsdf.outgoing.z, reflectance, step);
+            let fit = fitted_lobe_at(scene, footprint);
             lobes.specular = fit.shape;
             lobes.specular_albedo = bsdf.f90 * fit.albedo.at_reflectance(reflectance);
             let sideways = vec3(bsdf.outgoing.x, bsdf.outgoing.y, 0.0);
@@ -58,6 +63,18 @@ impl TwoLobes {
         lobes
     }
 
+    /// The same lobes with another guess at the diffuse one's albedo.
+    #[inline]
+    pub fn with_diffuse_albedo(self, albedo: Rgb) -> Self {
+        Self { diffuse_albedo: diffuse_luminance(albedo), ..self }
+    }
+
+    /// The shape of the specular lobe.
+    #[inline]
+    pub fn ltc(&self) -> Ltc {
+        self.specular
+    }
+
     /// Whether there is a specular lobe.
     #[inline]
     pub fn has_specular(&self) -> bool {
@@ -65,14 +82,13 @@ impl TwoLobes {
     }
 
     /// The resampling target: the luminance that the lobes reflect from `emitter`, unshadowed and untextured. It is
-    /// positive wherever the true contribution can be.
+    /// positive wherever the true contribution can be, with exact form factors or `approximate` ones.
     #[inline]
-    pub fn target(&self, scene: &Scene, emitter: Emitter) -> f32 {
+    pub fn target(&self, emitter: Emitter, approximate: bool) -> f32 {
         let triangle = self.seen(emitter);
         if !emitter.glow.two_sided() && triangle.triple_product() * emitter.glow.handedness() >= 0.0 {
             return 0.0;
         }
-        let approximate = scene.features.sampler == FORM_FACTOR;
         let diffuse = if approximate { supported_form_factor(triangle) } else { exact_form_factor(triangle) };
         let mut reflected = self.diffuse_albedo * diffuse;
         if self.has_specular() {
@@ -96,14 +112,20 @@ impl TwoLobes {
         LobeTechniques { diffuse, specular, diffuse_albedo: self.diffuse_albedo, specular_albedo: self.specular_albedo }
     }
 
+    /// `emitter` in the lobes' frame.
     #[inline]
-    fn seen(&self, emitter: Emitter) -> RelativeTriangle {
+    pub fn seen(&self, emitter: Emitter) -> RelativeTriangle {
         RelativeTriangle {
             corner: self.frame.to_local(emitter.corner - self.origin),
             edge1: self.frame.to_local(emitter.first_edge),
             edge2: self.frame.to_local(emitter.second_edge),
         }
     }
+}
+
+#[inline]
+fn diffuse_luminance(albedo: Rgb) -> f32 {
+    albedo.max(Rgb::splat(LEAST_DIFFUSE_ALBEDO)).luminance()
 }
 
 #[inline]
@@ -152,14 +174,28 @@ impl LobeTechniques {
         0.5 * (self.diffuse.density(barycentrics) + self.specular.density(barycentrics))
     }
 
-    /// What a technique's sample counts, compared with one taken by area: its MIS weight over its concentration.
+    /// The same for one technique alone.
     #[inline]
-    pub fn weight(&self, specular: bool, barycentrics: Vec2) -> f32 {
+    pub fn lobe_concentration(&self, specular: bool, barycentrics: Vec2) -> f32 {
+        0.5 * (if specular { self.specular } else { self.diffuse }).density(barycentrics)
+    }
+
+    /// The specular lobe's share of the triangle's unshadowed light.
+    #[inline]
+    pub fn specular_share(&self) -> f32 {
+        let specular = self.specular_albedo * self.specular.area();
+        specular / max(self.diffuse_albedo.mul_add(self.diffuse.area(), specular), TINY)
+    }
+
+    /// What a technique's sample counts, compared with one taken by area: its weight under clamped optimal MIS, which
+    /// expects this `visibility`, over its concentration.
+    #[inline]
+    pub fn weight(&self, specular: bool, barycentrics: Vec2, visibility: f32) -> f32 {
         let first = lobe_technique(&self.diffuse, self.diffuse_albedo, barycentrics);
         let second = lobe_technique(&self.specular, self.specular_albedo, barycentrics);
         let own = if specular { second } else { first };
         let other = if specular { first } else { second };
-        clamped_optimal_weight(own, other, EXPECTED_VISIBILITY) / max(0.5 * own.density, TINY)
+        clamped_optimal_weight(own, other, visibility) / max(0.5 * own.density, TINY)
     }
 }
 

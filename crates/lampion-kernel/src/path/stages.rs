@@ -1,18 +1,14 @@
 //! The stages of a path.
 
 use crate::bsdf::DELTA_DENSITY;
-use crate::builtin::max;
-use crate::geometry::Hit;
-use crate::layered::{LayeredBsdf, connect_through, passage_to};
+use crate::geometry::{Hit, Ray};
+use crate::layered::{LayeredBsdf, light_through, passage_to};
 use crate::light::adaptive::{adaptive_density, scatter_adaptively};
 use crate::light::category::{category_density, scatter_by_category};
-use crate::light::emitter::EmitterHit;
+use crate::light::emitter::{EmitterHit, emission_towards};
 use crate::light::environment::evaluate_environment_map;
 use crate::light::sample::power_heuristic;
-use crate::material::{
-    MATERIAL_EMITS, MATERIAL_GLOSSY, MATERIAL_LAYERED, MATERIAL_SCATTERS, MATERIAL_TWO_SIDED, emission_factor,
-};
-use crate::math::TINY;
+use crate::material::{MATERIAL_EMITS, MATERIAL_GLOSSY, MATERIAL_LAYERED, MATERIAL_SCATTERS};
 use crate::optics::{filter_offset, filter_weight};
 use crate::path::{
     Arrival, Path, ShadeKind, Sighting, Sink, Vertex, deposit_guides, emitter_plane, environment_plane, path_random,
@@ -21,12 +17,28 @@ use crate::path::{
 use crate::random::{LENS_STREAM, Random, unit_point};
 use crate::scene::{ADAPTIVE, NONE, Scene};
 use crate::surface::SurfacePoint;
-use crate::vector::{Rgb, Vec2, vec2};
+use crate::vector::{Rgb, Vec2};
 
 /// Starts the wave's sample with this index at the camera.
 pub fn start_path(scene: &Scene, sample: u32, out: &mut impl Sink) {
     let slot = sample << scene.wave.branch_bits;
-    let random = path_random(scene, slot, 0);
+    let ray = primary_ray(scene, path_random(scene, slot, 0));
+    out.extend(Path {
+        origin: ray.origin,
+        slot,
+        direction: ray.direction,
+        density: DELTA_DENSITY,
+        throughput: Rgb::ONE,
+        environment_weight: 1.0,
+        previous_hit: Hit::nowhere(),
+        previous_direction: ray.direction,
+        reach: ray.reach,
+    });
+}
+
+/// The camera's ray for a sample, by its dimensions 0 and 1.
+#[inline]
+pub fn primary_ray(scene: &Scene, random: Random) -> Ray {
     let camera = scene.job.camera;
     let corner = camera.pixel_corner(picture_pixel(scene, random));
     let jitter = camera_point(scene, random);
@@ -35,17 +47,7 @@ pub fn start_path(scene: &Scene, sample: u32, out: &mut impl Sink) {
         ray = camera.ray(corner + filter_offset(scene, jitter));
         ray = scene.job.lens.refocus(camera, ray, camera_point(scene, Random { stream: LENS_STREAM, ..random }));
     }
-    out.extend(Path {
-        origin: ray.origin,
-        slot,
-        direction: ray.direction,
-        density: DELTA_DENSITY,
-        throughput: Rgb::ONE,
-        environment_weight: 1.0,
-        previous_hit: Hit { triangle: NONE, instance: NONE, barycentric: vec2(0.0, 0.0) },
-        previous_direction: ray.direction,
-        reach: ray.reach,
-    });
+    ray
 }
 
 /// What the wave's sample with this index counts under the pixel filter. It is negative in a negative lobe.
@@ -111,25 +113,14 @@ pub fn gather_emission(scene: &Scene, sighting: Sighting, out: &mut impl Sink) {
     let path = sighting.path;
     let hit = sighting.hit;
     let quad = scene.quads.at(hit.triangle >> 1_u32);
-    let flags = scene.materials.at(quad.material).reflection.flags;
     let point = SurfacePoint::new(scene, quad, hit);
-    let facing = -path.direction.dot(point.normal);
-    if facing <= 0.0 && flags & MATERIAL_TWO_SIDED == 0 {
-        return;
-    }
-    let mut value =
-        scene.materials.at(quad.material).emission.radiance * emission_factor(scene, flags, hit) * path.throughput;
+    let mut value = emission_towards(scene, quad, hit, -path.direction.dot(point.normal)) * path.throughput;
     if scene.features.interiors != 0 {
         value = value * passage_to(scene, path.ray(), path.previous_hit, hit).transmittance;
     }
     if path.density < DELTA_DENSITY && !value.is_zero() {
         let offset = point.position - path.origin;
-        let found = EmitterHit {
-            emitter: scene.instances.at(hit.instance).first_emitter + quad.emitter + (hit.triangle & 1),
-            hit,
-            direction: path.direction,
-            area_sampling_density: offset.dot(offset) / max(facing.abs() * point.area, TINY),
-        };
+        let found = EmitterHit::new(scene, quad, hit, point, path.direction, offset.dot(offset));
         let arrival = Arrival {
             hit: path.previous_hit,
             direction: path.previous_direction,
@@ -154,8 +145,12 @@ pub fn gather_emission(scene: &Scene, sighting: Sighting, out: &mut impl Sink) {
 pub fn scatter(scene: &Scene, arrival: Arrival, layers: &mut LayeredBsdf, out: &mut impl Sink) {
     let vertex = Vertex::new(scene, arrival, scene.wave.bounce);
     layers.load(scene, &vertex);
-    if layers.applies(scene) && scene.job.light_count != 0 && scene.wave.pilot_pixels == 0 {
-        connect_through(scene, &vertex, layers, out);
+    if layers.applies(scene)
+        && scene.job.light_count != 0
+        && scene.wave.pilot_pixels == 0
+        && let Some(shadow) = light_through(scene, &vertex, layers)
+    {
+        out.connect(shadow);
     }
     if scene.features.sampler == ADAPTIVE {
         scatter_adaptively(scene, &vertex, layers, out);

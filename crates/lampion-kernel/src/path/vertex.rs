@@ -2,6 +2,7 @@
 
 use crate::bsdf::{BsdfSample, DELTA_DENSITY};
 use crate::builtin::{max, min, mul_high};
+use crate::geometry::Ray;
 use crate::layered::LayeredBsdf;
 use crate::light::sample::power_heuristic;
 use crate::math::INV_PI;
@@ -9,7 +10,7 @@ use crate::path::{Arrival, Path, Sink};
 use crate::random::{PICTURE_STREAM, PILOT_STREAM, Random, mix_bits};
 use crate::scene::Scene;
 use crate::surface::Surface;
-use crate::vector::Rgb;
+use crate::vector::{Rgb, Vec3};
 
 /// Everything that light sampling needs at a surface.
 #[derive(Clone, Copy, Debug)]
@@ -93,7 +94,20 @@ pub struct Continuation {
     pub environment_rate: f32,
 }
 
-/// Queues the path that leaves `vertex` along `sample`, unless it is black or runs into a surface that is not layered.
+/// The ray that leaves `vertex` in a direction of its shading frame, unless it runs into a surface that is not layered.
+#[inline]
+pub fn departure(scene: &Scene, vertex: &Vertex, layers: &LayeredBsdf, incoming: Vec3) -> Option<Ray> {
+    let direction = vertex.surface.frame.to_world(incoming).normalize();
+    let mut origin = vertex.surface.origin;
+    let mut leaves = direction.dot(vertex.surface.geometric_normal) > 0.0;
+    if layers.applies(scene) && !leaves {
+        origin = layers.far_origin;
+        leaves = true;
+    }
+    if leaves { Some(Ray::new(origin, direction, vertex.reach)) } else { None }
+}
+
+/// Queues the path that leaves `vertex` along `sample`, unless it is black or has no [`departure`].
 #[inline]
 pub fn continue_path(
     scene: &Scene,
@@ -103,21 +117,16 @@ pub fn continue_path(
     continuation: Continuation,
     out: &mut impl Sink,
 ) {
-    let direction = vertex.surface.frame.to_world(sample.incoming).normalize();
     let throughput = vertex.throughput * sample.weight * (1.0 / continuation.rate);
-    let mut origin = vertex.surface.origin;
-    let mut leaves = direction.dot(vertex.surface.geometric_normal) > 0.0;
-    if layers.applies(scene) && !leaves {
-        origin = layers.far_origin;
-        leaves = true;
-    }
-    if leaves && !throughput.is_zero() {
+    if let Some(ray) = departure(scene, vertex, layers, sample.incoming)
+        && !throughput.is_zero()
+    {
         let density =
             if sample.density < DELTA_DENSITY { sample.density * continuation.mis_rate } else { DELTA_DENSITY };
         out.extend(Path {
-            origin,
+            origin: ray.origin,
             slot: vertex.arrival.slot + continuation.branch,
-            direction,
+            direction: ray.direction,
             density,
             throughput,
             environment_weight: if scene.features.environment_map != 0 {
@@ -127,7 +136,7 @@ pub fn continue_path(
             },
             previous_hit: vertex.arrival.hit,
             previous_direction: vertex.arrival.direction,
-            reach: vertex.reach,
+            reach: ray.reach,
         });
     }
 }

@@ -4,6 +4,7 @@ mod bsdf;
 mod environment;
 mod form_factor;
 mod fresnel;
+mod graph_weights;
 mod layered;
 mod light_tree;
 mod ltc;

@@ -99,10 +99,10 @@ fn sidedness_alpha_and_range_apply_at_the_sampled_point() {
 
 #[test]
 fn a_normalization_of_zero_gives_the_cap_and_no_bias() {
-    assert_eq!(capped_share(1.0, 0.0, 0.01), 0.32);
-    assert_eq!(capped_share(1.0, 0.0, 0.5), 1.0);
-    assert_eq!(capped_share(0.0, 0.0, 0.5), 0.0);
-    assert_eq!(capped_share(1.0, 4.0, 0.5), 0.125);
+    assert_eq!(capped_share(1.0, 0.0, 0.01, 32), 0.32);
+    assert_eq!(capped_share(1.0, 0.0, 0.5, 32), 1.0);
+    assert_eq!(capped_share(0.0, 0.0, 0.5, 32), 0.0);
+    assert_eq!(capped_share(1.0, 4.0, 0.5, 32), 0.125);
 
     // The lamp that faces away takes 95% of the candidates, so two in three normalisations find nothing.
     let lamps = [Lamp::overhead(1.0, [0.0, 0.0, 1.0], 1.0), Lamp::overhead(19.0, [5.0, 0.0, 1.0], 1.0).turned_over()];
@@ -144,7 +144,7 @@ fn the_two_techniques_partition_the_light_samples_weight() {
         let techniques = lobes.techniques(scene.emitters.at(0));
         // Each technique's samples estimate its share of the triangle's area.
         let covered = Mean::of(SAMPLES, |rng| {
-            let share = |specular| techniques.weight(specular, techniques.sample(specular, rng.square()).unwrap());
+            let share = |specular| techniques.weight(specular, techniques.sample(specular, rng.square()).unwrap(), 0.5);
             [false, true].map(share).iter().sum()
         });
         assert!(covered.agrees_with(Mean::exactly(1.0)) && covered.standard_error < 0.01, "{covered:?}");
@@ -163,19 +163,20 @@ fn light_and_bsdf_weights_sum_to_one() {
             let (mut total, mut chosen) = (0.0, 0);
             for i in 0..32 {
                 let candidate = pick_by_power(scene, slot(12 + 2 * i));
-                let weight =
-                    lobes.target(scene, scene.emitters.at(candidate)) / scene.emitters.at(candidate).probability;
+                let weight = lobes.target(scene.emitters.at(candidate), sampler == FORM_FACTOR)
+                    / scene.emitters.at(candidate).probability;
                 total += weight;
                 chosen = if unit_float(slot(13 + 2 * i)) * total < weight { candidate } else { chosen };
             }
-            let contribution_weight = total / (32.0 * lobes.target(scene, scene.emitters.at(chosen)));
+            let contribution_weight = total / (32.0 * lobes.target(scene.emitters.at(chosen), sampler == FORM_FACTOR));
             let (emitter, techniques) = (scene.emitters.at(chosen), lobes.techniques(scene.emitters.at(chosen)));
             for (shadow, (specular, first_slot)) in shadow_rays(scene).iter().zip([(false, 1), (true, 8)]) {
                 let point = vec2(unit_float(slot(first_slot)), unit_float(slot(first_slot + 1)));
                 let barycentrics = techniques.sample(specular, point).unwrap();
                 let light = emitter.sample_at(scene, vertex.surface.origin, barycentrics, 1.0);
                 let reflected = reflect_light(scene, vertex.surface, &Default::default(), light);
-                let unweighted = reflected.value.x * techniques.weight(specular, barycentrics) * contribution_weight;
+                let unweighted =
+                    reflected.value.x * techniques.weight(specular, barycentrics, 0.5) * contribution_weight;
 
                 let hit = trace(scene, Ray::new(vertex.surface.origin, light.direction, HUGE), false).hit;
                 let found = EmitterHit {

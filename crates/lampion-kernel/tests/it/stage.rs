@@ -41,9 +41,15 @@ pub struct Stage {
 
 impl Stage {
     pub fn new(floor: Material, lamps: &[Lamp]) -> Self {
+        Self::with_normal(floor, lamps, None)
+    }
+
+    /// The same with a shading normal on the floor.
+    pub fn with_normal(floor: Material, lamps: &[Lamp], normal: Option<Vector>) -> Self {
         let mut scene = lampion_scene::Scene::default();
         let floor = scene.add_material(floor);
         scene.add_quad(floor, Vector::new(0.001, 0.0, 0.0), 0.01 * Vector::X, 0.01 * Vector::Y);
+        scene.meshes[0].normals = normal.map_or_else(Vec::new, |normal| vec![normal; 4]);
         for lamp in lamps {
             let material = scene.add_material(lamp.material.clone());
             scene.add_quad(material, lamp.centre, lamp.u, lamp.v);

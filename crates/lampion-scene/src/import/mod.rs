@@ -46,13 +46,20 @@ pub struct LoadOptions {
     pub strict: bool,
 }
 
+/// Whether a scene's format takes [`LoadOptions::definitions`].
+pub fn has_parameters(path: &Path) -> bool {
+    paths::has_extension(&paths::without_gz(path), &["xml"])
+}
+
 impl LoadOptions {
     /// Refuses what cannot apply to the source.
     fn check(&self, path: &Path) -> Checked {
         ensure!(self.time.is_none_or(f32::is_finite), "the time must be finite");
         let is_gltf = paths::has_extension(path, &["gltf", "glb"]);
-        let is_mitsuba = paths::has_extension(&paths::without_gz(path), &["xml"]);
-        ensure!(is_mitsuba || self.definitions.is_empty(), "only Mitsuba files have parameters for -D to set");
+        ensure!(
+            has_parameters(path) || self.definitions.is_empty(),
+            "only Mitsuba files have parameters for -D to set"
+        );
         for (kind, wanted) in [("scene", &self.scene), ("variant", &self.variant), ("animation", &self.animation)] {
             ensure!(is_gltf || wanted.is_none(), "only glTF files offer a choice of {kind}");
         }

@@ -117,7 +117,10 @@ impl Geometry {
         geometry.instance_parts[0] = geometry.parts.len();
         geometry.parts.push(world.finished());
 
+        let instance_count = geometry.instances.len() as u32;
         for (instance, &part) in geometry.instances.iter_mut().zip(&geometry.instance_parts) {
+            let Range { start, end } = geometry.parts[part].quads;
+            (instance.first_quad, instance.quad_end, instance.count) = (start as u32, end as u32, instance_count);
             instance.first_emitter = geometry.emitter_count;
             let count = u64::from(geometry.emitter_count) + u64::from(geometry.parts[part].emitter_count);
             geometry.emitter_count = within_limit(count, MAX_EMITTERS, "or more emissive triangles")?;

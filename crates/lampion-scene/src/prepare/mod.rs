@@ -23,7 +23,7 @@ pub use self::bvh::Bvh;
 pub use self::environment::{PreparedEnvironment, Sky};
 pub use self::filter::filter_spans;
 use self::geometry::Geometry;
-pub use self::lights::{ClusterLayout, LightTree, PowerTable};
+pub use self::lights::{ClusterLayout, GraphTables, LightTree, PowerTable};
 use self::materials::{ANY_ALPHA, Materials};
 pub use self::sources::LightSource;
 use self::sources::light_sources;

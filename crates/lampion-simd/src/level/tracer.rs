@@ -8,9 +8,9 @@ use bytemuck::Zeroable;
 use lampion_kernel::geometry as scalar;
 use lampion_kernel::intersection::{self as exact, BOX_SLACK};
 use lampion_kernel::scene::{NONE, Scene};
-use lampion_kernel::traversal::{INSTANCE_LINK, LEAF_LINK, LINK_ROW, NODE_ROWS, ORDER_ROW};
+use lampion_kernel::traversal::{INSTANCE_LINK, LEAF_LINK, LINK_ROW, NODE_ROWS, ORDER_ROW, TRIANGLE_LOOP};
 
-use super::kernel::{Hit, Quad, Ray, Shear, Slabs, Vec3, cross_quad};
+use super::kernel::{Crossing, Hit, Quad, Ray, Shear, Slabs, Vec3, cross_quad, loop_over_triangles};
 use super::lanes::{F32, I32, LANES, Lanes, Mask, Record, Select, U32, Words};
 use super::queue::{lane_words, set_lanes};
 
@@ -140,7 +140,7 @@ vectorized! {
             });
             Self {
                 rays: Box::new(rays),
-                quads: Pairs::new(BATCH * LANES),
+                quads: Pairs::new((BATCH + 1) * LANES),
                 visits: Pairs::new(BATCH * (stack_height + LANES)),
                 waiting,
                 stack_stride,
@@ -162,6 +162,13 @@ vectorized! {
             Hit::gather(&self.rays.hits, U32::lane_indices() + U32::splat((vector * LANES) as u32), Mask::splat(true))
         }
 
+        /// The same with their distances.
+        #[inline]
+        pub fn crossings(&self, vector: usize) -> Crossing {
+            let distances = std::array::from_fn(|lane| self.rays.current[vector * LANES + lane].reach);
+            Crossing { hit: self.hits(vector), distance: F32::from_array(distances) }
+        }
+
         /// After [`Tracer::find_closest`], the crossing of one ray.
         pub fn crossing(&self, ray: usize) -> exact::Crossing {
             exact::Crossing { hit: self.rays.hits[ray], distance: self.rays.current[ray].reach }
@@ -175,16 +182,36 @@ vectorized! {
 
         /// Finds the first hit of each of the first `count` rays.
         pub fn find_closest(&mut self, scene: &Scene, count: usize) {
+            if scene.features.traversal == TRIANGLE_LOOP {
+                return self.without_bvh(scene, count, false);
+            }
             self.rays.hits[..count].fill(exact::Crossing::miss(0.0).hit);
             self.near_to_far::<false>(scene, count);
         }
 
         /// Finds out which of the first `count` rays are blocked.
         pub fn find_any(&mut self, scene: &Scene, count: usize) {
-            if scene.features.instances == 0 {
+            if scene.features.traversal == TRIANGLE_LOOP {
+                self.without_bvh(scene, count, true)
+            } else if scene.features.instances == 0 {
                 self.in_any_order(scene, count)
             } else {
                 self.near_to_far::<true>(scene, count)
+            }
+        }
+
+        /// Tests the first `count` rays against every quad, with a ray to a lane.
+        #[cold]
+        fn without_bvh(&mut self, scene: &Scene, count: usize, any: bool) {
+            for first in (0..count).step_by(LANES) {
+                let active = Mask::first(count - first);
+                let rays = Ray::gather(&self.rays.current[first..], U32::lane_indices(), active);
+                let crossings = loop_over_triangles(scene, rays, Mask::splat(any), active);
+                for lane in set_lanes(active) {
+                    let exact::Crossing { hit, distance } = lane_words(&crossings, lane);
+                    self.rays.hits[first + lane] = hit;
+                    self.rays.current[first + lane].reach = if any && hit.triangle != NONE { -1.0 } else { distance };
+                }
             }
         }
 
@@ -200,20 +227,22 @@ vectorized! {
         fn in_any_order(&mut self, scene: &Scene, count: usize) {
             let nodes: &[Node] = bytemuck::cast_slice(scene.node_rows.0);
             self.begin(count);
-            let mut len = count;
+            let (mut len, mut quad_count) = (count, 0);
             let (mut rays, mut links) = ([0; BATCH], [0; BATCH]);
             while len > 0 {
                 let taken = len.min(BATCH);
                 len -= taken;
                 rays[..taken].copy_from_slice(&self.visits.rays[len..][..taken]);
                 links[..taken].copy_from_slice(&self.visits.links[len..][..taken]);
-                let mut quad_count = 0;
                 for (&ray, &link) in rays.iter().zip(&links[..taken]) {
                     let met = self.rays.meet(ray as usize, &nodes[link as usize]);
                     self.visits.push(&mut len, ray as usize, met.links, met.nodes);
                     self.quads.push(&mut quad_count, ray as usize, met.links, met.quads);
                 }
-                self.rays.cross::<true>(scene, &self.quads, quad_count);
+                // A few quads wait for more, to fill the lanes.
+                if quad_count >= LANES || len == 0 {
+                    self.rays.cross::<true>(scene, &self.quads, std::mem::take(&mut quad_count));
+                }
             }
         }
 
@@ -224,7 +253,7 @@ vectorized! {
             let nodes: &[Node] = bytemuck::cast_slice(scene.node_rows.0);
             self.begin(count);
             if scene.features.instances != 0 {
-                self.rays.world = self.rays.current;
+                self.rays.world[..count].copy_from_slice(&self.rays.current[..count]);
             }
             let mut tops: [u32; BATCH] = std::array::from_fn(|ray| (LANES + ray * self.stack_stride + 1) as u32);
             let [entries, links] = self.waiting.each_mut().map(Vec::as_mut_slice);

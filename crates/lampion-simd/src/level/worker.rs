@@ -1,6 +1,7 @@
 //! Runs the translated stages over queues of paths.
 
 use lampion_kernel::geometry as scalar;
+use lampion_kernel::graph::BuiltinPass;
 use lampion_kernel::intersection::Crossing;
 use lampion_kernel::light::learned;
 use lampion_kernel::scene::{Scene, Wave};
@@ -10,10 +11,11 @@ use super::kernel::{
     start_path,
 };
 use super::lanes::{self, F32, LANES, Mask, Record, Select, U32};
+use super::passes::run_pass;
 use super::queue::{Queue, lane_words, set_lanes};
 use super::siblings::forget_weights;
 use super::tracer::{BATCH, BATCH_VECTORS, Tracer};
-use crate::{Harvest, InstructionSet, Worker};
+use crate::{Harvest, InstructionSet, PassMemory, Worker};
 
 /// This level, if the processor has it. Nothing else leads into it.
 pub fn instruction_set(name: &'static str) -> Option<InstructionSet> {
@@ -30,6 +32,11 @@ impl Worker for SimdWorker {
         // SAFETY: a worker exists only where the level is supported.
         unsafe { self.run_stages(scene) };
         std::mem::swap(&mut self.out.harvest, harvest);
+    }
+
+    fn run_pass(&mut self, scene: &Scene, pass: BuiltinPass, memory: PassMemory, harvest: &mut Harvest) {
+        // SAFETY: a worker exists only where the level is supported.
+        unsafe { run_pass(scene, pass, memory, &mut self.tracer, harvest) }
     }
 
     fn trace(&mut self, scene: &Scene, rays: &[scalar::Ray]) -> Vec<Crossing> {

@@ -210,12 +210,13 @@ impl Scope<'_, '_> {
             }
         }
         self.writes += 1;
+        let name = format!("{}_result", function.name);
         let call = Expr::new(ExprKind::Call(function), arguments, ty.clone());
         let result = if ty == Type::Unit {
             self.emit(Statement::Call(call));
             Expr::zero(ty)
         } else {
-            self.store("returned", call, Binding::Immutable)
+            self.store(&name, call, Binding::Immutable)
         };
         copies.into_iter().for_each(|(place, copy)| self.assign(place, copy));
         Ok(result)

@@ -58,8 +58,8 @@ impl Scope<'_, '_> {
             };
             let function = self.signature(&method.sig, &method.attrs)?;
             let takes_values = function.parameters.iter().skip(1).all(|value| value.binding != Binding::Exclusive);
-            if !(function.has_receiver && takes_values && function.result == Type::Unit) {
-                return self.refuse(&method.sig, "a sink's methods take `&mut self` and values, and return nothing");
+            if !(function.has_receiver && takes_values) {
+                return self.refuse(&method.sig, "a sink's methods take `&mut self` and values");
             }
             methods.push(Rc::new(function));
             self.forget_locals();

@@ -60,6 +60,15 @@ impl Scope<'_, '_> {
         {
             return self.refuse(local, "`&mut` references cannot be stored");
         }
+        // A call that has just been stored goes straight into the variable.
+        if let (Some(_), syn::Expr::Call(_) | syn::Expr::MethodCall(_), ExprKind::Local(stored)) =
+            (name, &*init.expr, &value.kind)
+            && let Some(Statement::Let(_, call)) = self.block.pop_if(|last| {
+                matches!(last, Statement::Let(local, Expr { kind: ExprKind::Call(_), .. }) if local.name == stored.name)
+            })
+        {
+            value = call;
+        }
         // A variable keeps its name, unless it only renames something.
         let is_alias = value.ty.is_handle() || matches!(value.kind, ExprKind::Local(_));
         let value = match name {

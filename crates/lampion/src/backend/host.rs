@@ -10,15 +10,18 @@ use lampion_scene::prepare::ClusterLayout;
 use lampion_simd::{Harvest, InstructionSet, Worker};
 use rayon::prelude::*;
 
+use super::host_graph::HostGraph;
 use super::oracle::Oracle;
 use super::{Backend, Change, waves};
+use crate::capture::History;
 use crate::film::add_deposits;
+use crate::graph::Plan;
 use crate::{Device, Film, Result, Statistics};
 
 /// The samples of a wave: enough to fill the lanes after a few bounces, few enough to stay in the cache.
-const WAVE_SAMPLES: u32 = 512;
+pub(super) const WAVE_SAMPLES: u32 = 512;
 /// The samples that a thread takes on at a time.
-const TASK_SAMPLES: u32 = 4 * WAVE_SAMPLES;
+pub(super) const TASK_SAMPLES: u32 = 4 * WAVE_SAMPLES;
 /// The most samples that are summed in `f32`.
 pub(crate) const RUN_SAMPLES: u32 = 16;
 
@@ -28,18 +31,19 @@ pub(super) struct Host {
     stack_height: usize,
     /// Workers that no thread is using, with their warm queues.
     idle: Mutex<Vec<(Box<dyn Worker>, Harvest)>>,
+    graph: Option<HostGraph>,
 }
 
 impl Host {
     pub fn simd(instruction_set: InstructionSet, stack_height: usize) -> Self {
-        Self { instruction_set: Some(instruction_set), stack_height, idle: Mutex::default() }
+        Self { instruction_set: Some(instruction_set), stack_height, idle: Mutex::default(), graph: None }
     }
 
     pub fn oracle() -> Self {
-        Self { instruction_set: None, stack_height: 0, idle: Mutex::default() }
+        Self { instruction_set: None, stack_height: 0, idle: Mutex::default(), graph: None }
     }
 
-    fn with_worker<T>(&self, work: impl FnOnce(&mut dyn Worker, &mut Harvest) -> T) -> T {
+    pub fn with_worker<T>(&self, work: impl FnOnce(&mut dyn Worker, &mut Harvest) -> T) -> T {
         let idle = || self.idle.lock().expect("nothing panics under the lock");
         let spare = idle().pop();
         let (mut worker, mut harvest) = spare.unwrap_or_else(|| {
@@ -90,6 +94,11 @@ impl Backend for Host {
         Ok(())
     }
 
+    fn begin(&mut self, scene: &Scene, graph: Option<Plan>, history: &History) -> Result<()> {
+        self.graph = graph.map(|plan| HostGraph::new(scene, plan, history)).transpose()?;
+        Ok(())
+    }
+
     fn trace(&mut self, scene: &Scene, rays: &[Ray]) -> Result<Vec<Crossing>> {
         let trace = |rays| self.with_worker(|worker, _| worker.trace(scene, rays));
         Ok(rays.par_chunks(TASK_SAMPLES as usize).flat_map_iter(trace).collect())
@@ -110,6 +119,11 @@ impl Backend for Host {
     }
 
     fn render(&mut self, scene: &Scene, film: &mut Film) -> Result<()> {
+        if let Some(mut graph) = self.graph.take() {
+            graph.render(self, scene, film);
+            self.graph = Some(graph);
+            return Ok(());
+        }
         let task_pixels = (TASK_SAMPLES >> scene.wave.sample_bits).max(1) as usize;
         let stride = film.sums.stride();
         // A crop has larger passes than the whole picture, and must sum the same runs.
@@ -127,5 +141,14 @@ impl Backend for Host {
         let tasks = film.sums.totals.par_chunks_mut(task_pixels * stride).with_max_len(8);
         film.statistics += tasks.enumerate().map(render_task).sum();
         Ok(())
+    }
+
+    fn finish(&mut self, film: &mut Film) -> Result<()> {
+        self.graph.iter().for_each(|graph| film.sums.history = graph.history());
+        Ok(())
+    }
+
+    fn snapshot(&mut self, film: &mut Film) -> Result<Option<Film>> {
+        self.finish(film).map(|()| None)
     }
 }

@@ -2,6 +2,7 @@
 
 mod gpu;
 mod host;
+mod host_graph;
 mod oracle;
 
 use std::ops::Range;
@@ -10,13 +11,17 @@ use lampion_kernel::geometry::Ray;
 use lampion_kernel::intersection::Crossing;
 use lampion_kernel::light::learned::Lesson;
 use lampion_kernel::scene::{Scene, Wave};
+use lampion_kernel::traversal::TRIANGLE_LOOP;
 use lampion_scene::prepare::{ClusterLayout, Prepared};
 use lampion_simd::InstructionSet;
 
 use self::gpu::Gpu;
+pub(crate) use self::gpu::check_pass;
 use self::host::Host;
 pub(crate) use self::host::RUN_SAMPLES;
-use crate::{Device, Error, Film, Result, Statistics};
+use crate::capture::History;
+use crate::graph::{Capability, Plan};
+use crate::{Device, Error, Film, Result, Statistics, Traversal};
 
 /// Runs passes of the kernel over a scene.
 ///
@@ -30,6 +35,8 @@ pub(crate) trait Backend: Send {
     fn pass_size(&self) -> u32;
     /// Takes note of buffers that differ from those of the last call.
     fn load(&mut self, scene: &Scene, change: Change) -> Result<()>;
+    /// Readies the passes of a graph, which goes on from `history`, or else those of the path integrator.
+    fn begin(&mut self, scene: &Scene, graph: Option<Plan>, history: &History) -> Result<()>;
     /// The first crossing of each ray.
     fn trace(&mut self, scene: &Scene, rays: &[Ray]) -> Result<Vec<Crossing>>;
     /// The same for a few rays, without loading the scene.
@@ -39,13 +46,9 @@ pub(crate) trait Backend: Send {
     /// Adds a pass to `film`, at the latest by [`Backend::finish`].
     fn render(&mut self, scene: &Scene, film: &mut Film) -> Result<()>;
     /// Brings `film` up to date. More passes may follow.
-    fn finish(&mut self, _film: &mut Film) -> Result<()> {
-        Ok(())
-    }
+    fn finish(&mut self, film: &mut Film) -> Result<()>;
     /// A copy of `film` that is up to date, unless it is so itself. Later sums keep their bits.
-    fn snapshot(&mut self, _film: &mut Film) -> Result<Option<Film>> {
-        Ok(None)
-    }
+    fn snapshot(&mut self, film: &mut Film) -> Result<Option<Film>>;
     /// Forgets the sums of a render that has failed.
     fn discard(&mut self) {}
 }
@@ -59,20 +62,40 @@ pub(crate) enum Change {
 }
 
 /// Opens `device`, and meanwhile prepares `scene` for it.
-pub(crate) fn open(scene: &lampion_scene::Scene, device: Device) -> Result<(Box<dyn Backend>, Prepared)> {
+pub(crate) fn open(
+    scene: &lampion_scene::Scene,
+    device: Device,
+    traversal: Traversal,
+) -> Result<(Box<dyn Backend>, Prepared)> {
     match device {
+        Device::Cpu | Device::Oracle if traversal == Traversal::NativeQuery => {
+            Err(Error::Device(format!("{} needs a GPU with ray queries; try --device gpu", traversal.name())))
+        }
         Device::Cpu => {
             let set = instruction_set()?;
             let prepared = Prepared::new(scene, set.lanes)?;
             Ok((Box::new(Host::simd(set, prepared.bvh().stack_height)), prepared))
         }
         Device::Oracle => Ok((Box::new(Host::oracle()), Prepared::new(scene, COMPUTE_NODE_WIDTH)?)),
-        Device::Gpu => open_gpu(scene, gpu::best_adapter),
+        Device::Gpu => open_gpu(scene, traversal, gpu::best_adapter),
         Device::Auto => match gpu::best_adapter() {
-            Ok(adapter) if gpu::is_hardware(&adapter) => open_gpu(scene, || Ok(adapter)),
-            _ => open(scene, Device::Cpu),
+            Ok(adapter) if gpu::is_hardware(&adapter) => open_gpu(scene, traversal, || Ok(adapter)),
+            _ => open(scene, Device::Cpu, traversal),
         },
     }
+}
+
+/// Roughly how many ordinary samples one costs, where it loops over all triangles or all emitters. Passes and waves
+/// shrink by this, so that progress shows and no dispatch outlasts a driver's patience.
+pub(crate) fn slowdown(scene: &Scene, graph: Option<&Plan>) -> u32 {
+    /// The quad tests that cost as much as a walk through the BVH.
+    const QUADS_PER_WALK: u64 = 64;
+    let placed_quads = || scene.instances.0.iter().map(|instance| u64::from(instance.quad_end - instance.first_quad));
+    let walks =
+        if scene.features.traversal == TRIANGLE_LOOP { placed_quads().sum::<u64>() / QUADS_PER_WALK } else { 1 };
+    let emitters =
+        if graph.is_some_and(|plan| plan.needs(Capability::AllEmitters)) { scene.job.emitter_count } else { 1 };
+    walks.max(1).saturating_mul(emitters.max(1).into()).min(1 << 24) as u32
 }
 
 /// The children of a node in [`lampion_kernel::traversal::trace`].
@@ -80,11 +103,12 @@ const COMPUTE_NODE_WIDTH: usize = 4;
 
 fn open_gpu(
     scene: &lampion_scene::Scene,
+    traversal: Traversal,
     adapter: impl FnOnce() -> Result<wgpu::Adapter> + Send,
 ) -> Result<(Box<dyn Backend>, Prepared)> {
     // The driver mostly waits, so it gets a thread outside the pool.
     std::thread::scope(|scope| {
-        let opening = scope.spawn(|| Gpu::new(&adapter()?));
+        let opening = scope.spawn(|| Gpu::new(&adapter()?, traversal));
         let prepared = Prepared::new(scene, COMPUTE_NODE_WIDTH);
         let gpu = opening.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         Ok((Box::new(gpu) as Box<dyn Backend>, prepared?))

@@ -118,6 +118,9 @@ pub fn write(mut writer: impl Write, source: &impl Channels, identity: Option<&I
 }
 
 fn header(identity: &Identity) -> Result<Header, Cause> {
+    if identity.graph.is_some() {
+        return Err("LUHDR has no sampler version for a graph; write an EXR".into());
+    }
     let samples = identity.sample_ranges.count();
     let target_samples = match identity.target_range {
         Some([start, end]) if !identity.finished || identity.shard.is_some() || identity.luhdr.is_some() => {

@@ -13,6 +13,7 @@ use glam::{DVec3, Vec3};
 use sums::Reading;
 pub(crate) use sums::Sums;
 
+use crate::graph::Plan;
 use crate::metrics::BLACK_GUARD;
 use crate::{Capture, Error, Extra, Identity, Layer, Picture, Result, Settings};
 
@@ -52,12 +53,18 @@ pub struct Film {
     pub(crate) settings: Settings,
     pub(crate) sums: Sums,
     pub(crate) statistics: Statistics,
+    pub(crate) pass_times: Vec<(String, Duration)>,
 }
 
 impl Film {
     /// A film without samples, with the layers that `identity` names.
     pub(crate) fn new(settings: &Settings, identity: Identity) -> Result<Self> {
-        Ok(Self { settings: settings.clone(), sums: Sums::new(identity)?, statistics: Statistics::default() })
+        Ok(Self {
+            settings: settings.clone(),
+            sums: Sums::new(identity)?,
+            statistics: Statistics::default(),
+            pass_times: Vec::new(),
+        })
     }
 
     /// Takes on the samples and the history of an earlier render, so that only the missing ones remain to be rendered.
@@ -114,6 +121,22 @@ impl Film {
     /// What the render cost.
     pub fn statistics(&self) -> Statistics {
         self.statistics
+    }
+
+    /// For a graph, the time that each pass took: by the GPU's timestamps if it has them, and on the CPU as the mean
+    /// over the threads.
+    pub fn pass_times(&self) -> &[(String, Duration)] {
+        &self.pass_times
+    }
+
+    /// Adds to the time of each of a graph's passes.
+    pub(crate) fn add_pass_times(&mut self, plan: &Plan, times: impl IntoIterator<Item = Duration>) {
+        for (index, (pass, time)) in plan.passes.iter().zip(times).enumerate() {
+            match self.pass_times.get_mut(index) {
+                Some((_, total)) => *total += time,
+                None => self.pass_times.push((pass.name.clone(), time)),
+            }
+        }
     }
 
     /// The mean of each pixel's samples.

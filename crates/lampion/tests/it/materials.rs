@@ -81,7 +81,7 @@ fn the_diffuse_lobe_keeps_a_normal_that_is_bent_for_reflections() {
     let (normal, towards_sun) = (Vec3::new(0.8, 0.0, 0.6), Vec3::new(0.96, 0.0, 0.28));
     for ior in [1.5, 1.4] {
         let mut scene = head_on();
-        add_wall(&mut scene, Material { specular: 1.0e-4, ior, ..Material::dielectric(ALBEDO, 0.5) }, 0.0);
+        add_wall(&mut scene, Material { specular: 1.0e-4, ior, ..Material::dielectric(ALBEDO, 0.0) }, 0.0);
         scene.meshes[0].normals = vec![normal; 4];
         scene.lights.push(Light { kind: LightKind::Sun { direction: -towards_sun }, intensity: RADIANCE });
         let expected = ALBEDO * RADIANCE * normal.dot(towards_sun) / std::f32::consts::PI;

@@ -63,13 +63,14 @@ fn aimed_rays(mesh: &Mesh, place: Affine3A) -> Vec<Ray> {
     edges.take(40_000).enumerate().map(ray).collect()
 }
 
-/// For the oracle, the CPU and any GPU, how many of `rays` hit nothing.
+/// For the oracle, the CPU, any GPU and its ray queries, how many of `rays` hit nothing.
 fn escapes(scene: &Scene, rays: &[Ray]) -> Vec<usize> {
     let Studio { oracle, cpu, gpu } = Studio::new(scene);
     let misses = |mut renderer: lampion::Renderer| {
         renderer.trace(rays).unwrap().iter().filter(|crossing| crossing.hit.triangle == NONE).count()
     };
-    [oracle, cpu].into_iter().chain(gpu).map(misses).collect()
+    let native = gpu.as_ref().and_then(|_| crate::traversals::native(scene));
+    [oracle, cpu].into_iter().chain(gpu).chain(native).map(misses).collect()
 }
 
 #[test]

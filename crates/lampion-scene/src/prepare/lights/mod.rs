@@ -1,6 +1,7 @@
 //! The structures from which the samplers pick lights.
 
 mod brightness;
+mod graph_tables;
 mod moments;
 mod pieces;
 mod power;
@@ -12,6 +13,7 @@ use lampion_kernel::geometry::Quad;
 use lampion_kernel::light::emitter::{Emitter, GLOW_MIRRORED, Glow};
 use lampion_kernel::light::punctual::PunctualLight;
 
+pub use self::graph_tables::GraphTables;
 pub use self::power::PowerTable;
 pub use self::tree::{ClusterLayout, LightTree};
 use super::{Prepared, from_kernel, to_kernel};

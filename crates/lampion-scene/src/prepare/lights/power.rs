@@ -11,13 +11,13 @@ use crate::{ltc_albedos, ltc_transforms};
 /// Every emissive triangle, weighted by luminance times area.
 #[derive(Debug, Default)]
 pub struct PowerTable {
-    emitters: Vec<Emitter>,
-    sums: Vec<u32>,
+    pub(super) emitters: Vec<Emitter>,
+    pub(super) sums: Vec<u32>,
     guide: Vec<PowerGuide>,
 }
 
 impl PowerTable {
-    /// Quantises the weights against 2²⁴, with at least one unit each.
+    /// The table of a scene.
     pub fn new(scene: &Prepared) -> Self {
         let halves = scene.emissive_quads().flat_map(|quad| (0..quad.halves).map(move |half| (quad, half)));
         let (mut emitters, powers): (Vec<Emitter>, Vec<f64>) = halves
@@ -28,13 +28,10 @@ impl PowerTable {
                 )
             })
             .unzip();
-        let scale = f64::from(POWER_RESOLUTION) / powers.iter().sum::<f64>();
-        let weights = powers.iter().map(|power| ((power * scale).round() as u32).max(1));
-        let total: u32 = weights.clone().sum();
-        let mut sums = Vec::with_capacity(emitters.len());
-        for (emitter, weight) in emitters.iter_mut().zip(weights) {
-            emitter.probability = (f64::from(weight) / f64::from(total)) as f32;
-            sums.push(sums.last().unwrap_or(&0) + weight);
+        let sums = quantized_sums(&powers);
+        let (total, mut below) = (sums.last().copied().unwrap_or(0), 0);
+        for (emitter, &sum) in emitters.iter_mut().zip(&sums) {
+            emitter.probability = (f64::from(sum - std::mem::replace(&mut below, sum)) / f64::from(total)) as f32;
         }
         let guide = if sums.is_empty() { Vec::new() } else { guide(&sums, total) };
         Self { emitters, sums, guide }
@@ -42,7 +39,7 @@ impl PowerTable {
 
     /// The sum of the weights.
     pub fn total(&self) -> u32 {
-        self.sums.last().copied().unwrap_or(0)
+        self.sums[..self.emitters.len()].last().copied().unwrap_or(0)
     }
 
     /// Lends its buffers to the kernel, and the LTC table if the sampler resamples.
@@ -55,6 +52,16 @@ impl PowerTable {
             scene.ltc_albedos = Buffer(ltc_albedos());
         }
     }
+}
+
+/// The inclusive sums of `powers`, quantised against 2²⁴ with at least one unit each.
+pub(super) fn quantized_sums(powers: &[f64]) -> Vec<u32> {
+    let scale = f64::from(POWER_RESOLUTION) / powers.iter().sum::<f64>();
+    let add = |sum: &mut u32, power: &f64| {
+        *sum += ((power * scale).round() as u32).max(1);
+        Some(*sum)
+    };
+    powers.iter().scan(0, add).collect()
 }
 
 fn guide(sums: &[u32], total: u32) -> Vec<PowerGuide> {

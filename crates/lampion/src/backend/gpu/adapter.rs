@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use wgpu::{Adapter, DeviceType};
 
 use crate::backend::DeviceInfo;
-use crate::{Device, Error, Result};
+use crate::{Device, Error, Result, Traversal};
 
 /// Every adapter, from the best down.
 fn adapters() -> Vec<Adapter> {
@@ -40,7 +40,7 @@ pub(in crate::backend) fn describe_adapters() -> Vec<DeviceInfo> {
             device: Device::Gpu,
             name: info.name,
             details,
-            refusal: Context::open(&adapter).err().map(|error| error.to_string()),
+            refusal: Context::open(&adapter, Traversal::default()).err().map(|error| error.to_string()),
         }
     };
     adapters().into_iter().map(describe).collect()
@@ -59,15 +59,27 @@ pub(super) struct Context {
 }
 
 impl Context {
-    pub fn open(adapter: &Adapter) -> Result<Self> {
+    pub fn open(adapter: &Adapter, traversal: Traversal) -> Result<Self> {
         let (name, limits) = (adapter.get_info().name, adapter.limits());
         let binding_size = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size).min(1 << 31);
-        let descriptor = wgpu::DeviceDescriptor {
-            required_features: adapter.features() & wgpu::Features::SHADER_INT64,
+        let mut descriptor = wgpu::DeviceDescriptor {
+            required_features: adapter.features() & (wgpu::Features::SHADER_INT64 | wgpu::Features::TIMESTAMP_QUERY),
             required_limits: limits,
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         };
+        if traversal == Traversal::NativeQuery {
+            if !adapter.features().contains(wgpu::Features::EXPERIMENTAL_RAY_QUERY) {
+                return Err(Error::Device(format!(
+                    "the GPU {name} has no ray queries, which {} needs",
+                    traversal.name()
+                )));
+            }
+            descriptor.required_features |= wgpu::Features::EXPERIMENTAL_RAY_QUERY;
+            // SAFETY: wgpu does not yet vouch for its ray queries. Only the user's explicit choice turns them on, they
+            // keep wgpu's own checks, and only our shader makes them.
+            descriptor.experimental_features = unsafe { wgpu::ExperimentalFeatures::enabled() };
+        }
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .map_err(|error| Error::Device(format!("the GPU {name} cannot be opened: {error}")))?;
         let failure = Arc::new(Mutex::new(None));
@@ -139,6 +151,17 @@ impl Context {
         count: usize,
         receive: impl FnOnce(&[T]) -> R,
     ) -> Result<R> {
+        self.read_from(buffer, 0, count, receive)
+    }
+
+    /// The same from the byte at `offset` on.
+    pub fn read_from<T: bytemuck::Pod, R>(
+        &self,
+        buffer: &wgpu::Buffer,
+        offset: u64,
+        count: usize,
+        receive: impl FnOnce(&[T]) -> R,
+    ) -> Result<R> {
         let size = (count * size_of::<T>()) as u64;
         if size == 0 {
             return Ok(receive(&[]));
@@ -146,24 +169,33 @@ impl Context {
         let usage = wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST;
         let staging =
             self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
-        self.submit(|encoder| encoder.copy_buffer_to_buffer(buffer, 0, &staging, 0, size));
+        self.submit(|encoder| encoder.copy_buffer_to_buffer(buffer, offset, &staging, 0, size));
         staging.map_async(wgpu::MapMode::Read, .., drop);
         self.wait(None)?;
         let view = staging.get_mapped_range(..).map_err(|error| self.error(error))?;
         Ok(receive(bytemuck::cast_slice(&view)))
     }
 
-    /// Compiles the entry point `main` of `source`, every loop of which must end.
+    /// Compiles the one entry point of `source`, every loop of which must end.
     pub fn compile(&self, source: &str, layout: Option<&wgpu::PipelineLayout>) -> wgpu::ComputePipeline {
-        let descriptor = wgpu::ShaderModuleDescriptor { label: None, source: wgpu::ShaderSource::Wgsl(source.into()) };
+        let descriptor = module_descriptor(source);
         let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..wgpu::ShaderRuntimeChecks::checked() };
         // SAFETY: bounds checks stay on. The shaders are our own, and their loops are counted or walk a finite tree.
         let module = unsafe { self.device.create_shader_module_trusted(descriptor, checks) };
+        self.pipeline(&module, layout)
+    }
+
+    /// The same for a user's shader, which keeps every check.
+    pub fn compile_untrusted(&self, source: &str, layout: &wgpu::PipelineLayout) -> wgpu::ComputePipeline {
+        self.pipeline(&self.device.create_shader_module(module_descriptor(source)), Some(layout))
+    }
+
+    fn pipeline(&self, module: &wgpu::ShaderModule, layout: Option<&wgpu::PipelineLayout>) -> wgpu::ComputePipeline {
         self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label: None,
             layout,
-            module: &module,
-            entry_point: Some("main"),
+            module,
+            entry_point: None,
             compilation_options: wgpu::PipelineCompilationOptions {
                 zero_initialize_workgroup_memory: false,
                 ..Default::default()
@@ -198,4 +230,8 @@ impl Context {
         }
         Ok(())
     }
+}
+
+fn module_descriptor(source: &str) -> wgpu::ShaderModuleDescriptor<'_> {
+    wgpu::ShaderModuleDescriptor { label: None, source: wgpu::ShaderSource::Wgsl(source.into()) }
 }

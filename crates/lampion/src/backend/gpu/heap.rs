@@ -34,7 +34,7 @@ pub(super) struct Heap {
     /// Where each buffer starts, in units of 16 bytes.
     pub starts: [u32; STARTS],
     /// A page holds `2^page_bits` bytes.
-    page_bits: u32,
+    pub page_bits: u32,
 }
 
 impl Heap {
@@ -87,31 +87,28 @@ impl Heap {
         }
         context.check()
     }
+}
 
-    /// The bindings of the pages, and the functions through which the kernel reads its buffers.
-    pub fn wgsl(&self) -> String {
-        let (mut text, mut cases) = (String::new(), String::new());
-        let quad_bits = self.page_bits - 4;
-        let mut line = |line: String| writeln!(text, "{line}").expect("a string takes any text");
-        for page in 0..self.pages.len() as u32 {
-            line(format!(
-                "@group(0) @binding({}) var<storage, read> page{page}: array<vec4u>;",
-                WAVEFRONT_BINDINGS + page
-            ));
-            cases += &format!("case {page}u: {{ return page{page}[index % {}u]; }} ", 1_u32 << quad_bits);
-        }
-        let read = match self.pages.len() {
-            1 => "return page0[index];".to_owned(),
-            _ => format!("switch index >> {quad_bits}u {{ {cases}default: {{ return vec4u(); }} }}"),
-        };
-        line(format!("fn heap_quad(index: u32) -> vec4u {{ {read} }}"));
-        for (index, (name, _)) in BUFFERS.iter().enumerate() {
-            let start = format!("uniforms.starts[{}][{}]", index / 4, index % 4);
-            line(format!("fn scene_{name}_quad(index: u32) -> vec4u {{ return heap_quad({start} + index); }}"));
-            line(format!(
-                "fn scene_{name}_word(index: u32) -> u32 {{ return scene_{name}_quad(index / 4u)[index % 4u]; }}"
-            ));
-        }
-        text
+/// The bindings of the pages, and the functions through which the kernel reads its buffers.
+pub(super) fn heap_wgsl(pages: usize, page_bits: u32) -> String {
+    let (mut text, mut cases) = (String::new(), String::new());
+    let quad_bits = page_bits - 4;
+    let mut line = |line: String| writeln!(text, "{line}").expect("a string takes any text");
+    for page in 0..pages as u32 {
+        line(format!("@group(0) @binding({}) var<storage, read> page{page}: array<vec4u>;", WAVEFRONT_BINDINGS + page));
+        cases += &format!("case {page}u: {{ return page{page}[index % {}u]; }} ", 1_u32 << quad_bits);
     }
+    let read = match pages {
+        1 => "return page0[index];".to_owned(),
+        _ => format!("switch index >> {quad_bits}u {{ {cases}default: {{ return vec4u(); }} }}"),
+    };
+    line(format!("fn heap_quad(index: u32) -> vec4u {{ {read} }}"));
+    for (index, (name, _)) in BUFFERS.iter().enumerate() {
+        let start = format!("uniforms.starts[{}][{}]", index / 4, index % 4);
+        line(format!("fn scene_{name}_quad(index: u32) -> vec4u {{ return heap_quad({start} + index); }}"));
+        line(format!(
+            "fn scene_{name}_word(index: u32) -> u32 {{ return scene_{name}_quad(index / 4u)[index % 4u]; }}"
+        ));
+    }
+    text
 }

@@ -1,9 +1,14 @@
 //! The kernel as WGSL compute passes over queues in GPU memory.
 
 mod adapter;
+mod graph;
 mod heap;
+mod native;
+mod pass_check;
+mod pass_source;
 mod shaders;
 mod specialize;
+mod timer;
 mod wavefront;
 
 use lampion_kernel::geometry::Ray;
@@ -19,11 +24,15 @@ use wgpu::BufferUsages;
 
 use self::adapter::Context;
 pub(super) use self::adapter::{best_adapter, describe_adapters, is_hardware};
+use self::graph::GpuGraph;
+pub(crate) use self::pass_check::check_pass;
 use self::wavefront::Wavefront;
 use super::oracle::Oracle;
 use super::{Backend, Change};
+use crate::capture::History;
 use crate::film::add_sums;
-use crate::{Device, Film, Result, Statistics};
+use crate::graph::Plan;
+use crate::{Device, Film, Result, Statistics, Traversal};
 
 /// The sums in `f32` are folded into the film at every multiple of this many samples.
 const FOLD_SAMPLES: u32 = 1024;
@@ -32,11 +41,12 @@ pub(super) struct Gpu {
     wavefront: Wavefront,
     /// The film's sums since the last fold, in bands that each fit a binding.
     bands: Vec<wgpu::Buffer>,
+    graph: Option<GpuGraph>,
 }
 
 impl Gpu {
-    pub fn new(adapter: &wgpu::Adapter) -> Result<Self> {
-        Ok(Self { wavefront: Wavefront::new(Context::open(adapter)?), bands: Vec::new() })
+    pub fn new(adapter: &wgpu::Adapter, traversal: Traversal) -> Result<Self> {
+        Ok(Self { wavefront: Wavefront::new(Context::open(adapter, traversal)?), bands: Vec::new(), graph: None })
     }
 
     fn context(&self) -> &Context {
@@ -50,17 +60,24 @@ impl Gpu {
     /// Adds the bands' sums to `film`.
     fn read_bands(&self, film: &mut Film) -> Result<()> {
         let (band_pixels, stride, quads) = (self.band_pixels(film), film.sums.stride(), quads_per_pixel(film));
+        let packed_quads = if self.graph.is_some() { 0 } else { size_of::<PixelSums>() / 16 };
         for (totals, band) in film.sums.totals.chunks_mut(band_pixels * stride).zip(&self.bands) {
             self.context().read(band, totals.len() / stride * quads, |sums: &[[f32; 4]]| {
                 let pixels = totals.par_chunks_exact_mut(stride).zip(sums.par_chunks_exact(quads));
                 pixels.with_min_len(1 << 14).for_each(|(totals, sums)| {
-                    let (packed, extras) = sums.split_at(size_of::<PixelSums>() / 16);
+                    let (packed, extras) = sums.split_at(packed_quads);
                     let extras = extras.iter().map(|&[red, green, blue, _]| vec3(red, green, blue));
                     add_sums(totals, bytemuck::cast_slice(packed).iter().copied().chain(extras));
                 });
             })?;
         }
         Ok(())
+    }
+
+    /// Brings all of `film` up to date but its sums.
+    fn report(&mut self, film: &mut Film) -> Result<()> {
+        self.graph.iter_mut().try_for_each(|graph| graph.report(&self.wavefront.context, film))?;
+        self.wavefront.take_counts(&mut film.statistics).map(drop)
     }
 }
 
@@ -83,6 +100,15 @@ impl Backend for Gpu {
 
     fn load(&mut self, scene: &Scene, change: Change) -> Result<()> {
         self.wavefront.load(scene, change)
+    }
+
+    fn begin(&mut self, scene: &Scene, graph: Option<Plan>, history: &History) -> Result<()> {
+        self.graph = None;
+        match graph {
+            Some(plan) => self.graph = Some(GpuGraph::new(&mut self.wavefront, scene, plan, history)?),
+            None => self.wavefront.compile(scene)?,
+        }
+        Ok(())
     }
 
     fn trace(&mut self, scene: &Scene, rays: &[Ray]) -> Result<Vec<Crossing>> {
@@ -124,26 +150,29 @@ impl Backend for Gpu {
             self.finish(film)?;
         }
         let (band_pixels, all_pixels) = (self.band_pixels(film), scene.wave.pixel_count as usize);
-        for (index, first_pixel) in (0..all_pixels).step_by(band_pixels).enumerate() {
-            if index == self.bands.len() {
-                let bytes = all_pixels.min(band_pixels) * band_bytes_per_pixel(film);
-                self.bands.push(self.context().buffer(bytes as u64, BufferUsages::STORAGE));
-            }
-            let pixel_count = band_pixels.min(all_pixels - first_pixel) as u32;
-            let band = Wave { first_pixel: first_pixel as u32, pixel_count, ..*scene.wave };
-            self.wavefront.run(&Scene { wave: &band, ..*scene }, &self.bands[index])?;
+        while self.bands.len() < all_pixels.div_ceil(band_pixels) {
+            let bytes = all_pixels.min(band_pixels) * band_bytes_per_pixel(film);
+            self.bands.push(self.context().buffer(bytes as u64, BufferUsages::STORAGE));
         }
-        Ok(())
+        let band = |first_pixel: usize| {
+            let pixel_count = band_pixels.min(all_pixels - first_pixel) as u32;
+            Wave { first_pixel: first_pixel as u32, pixel_count, ..*scene.wave }
+        };
+        let bands: Vec<_> = (0..all_pixels).step_by(band_pixels).map(band).zip(&self.bands).collect();
+        match &mut self.graph {
+            Some(graph) => graph.run(&mut self.wavefront, scene, &bands),
+            None => bands.iter().try_for_each(|(wave, sums)| self.wavefront.run(&Scene { wave, ..*scene }, sums)),
+        }
     }
 
     fn finish(&mut self, film: &mut Film) -> Result<()> {
         self.read_bands(film)?;
         self.bands.clear();
-        self.wavefront.take_counts(&mut film.statistics).map(drop)
+        self.report(film)
     }
 
     fn snapshot(&mut self, film: &mut Film) -> Result<Option<Film>> {
-        self.wavefront.take_counts(&mut film.statistics)?;
+        self.report(film)?;
         let mut copy = film.clone();
         self.read_bands(&mut copy)?;
         Ok(Some(copy))
@@ -154,8 +183,11 @@ impl Backend for Gpu {
     }
 }
 
-/// A pixel's [`PixelSums`], then 16 bytes for each further sum.
+/// A pixel's [`PixelSums`], then 16 bytes for each further sum. A graph has only the latter.
 fn quads_per_pixel(film: &Film) -> usize {
+    if film.settings.graph.is_some() {
+        return film.sums.stride();
+    }
     size_of::<PixelSums>() / 16 + film.sums.stride() - (LAYERS + 1)
 }
 
@@ -175,7 +207,7 @@ mod tests {
 
     #[test]
     fn a_lost_gpu_is_an_error_and_no_checkpoint_follows() {
-        let Ok(gpu) = best_adapter().and_then(|adapter| Gpu::new(&adapter)) else {
+        let Ok(gpu) = best_adapter().and_then(|adapter| Gpu::new(&adapter, Traversal::default())) else {
             assert!(std::env::var_os("CI").is_none(), "CI is set, but there is no usable GPU adapter");
             return eprintln!("no usable GPU adapter: skipped");
         };

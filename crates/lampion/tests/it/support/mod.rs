@@ -62,7 +62,7 @@ impl Studio {
     }
 }
 
-fn has_gpu() -> bool {
+pub fn has_gpu() -> bool {
     static FOUND: LazyLock<bool> = LazyLock::new(|| {
         let found = lampion::devices().iter().any(|info| info.device == Device::Gpu && info.refusal.is_none());
         if !found {

@@ -89,7 +89,7 @@ impl Estimate {
         Self::of(&(first_seed..first_seed + SEEDS).map(render).collect::<Vec<_>>(), regions, settings.samples.into())
     }
 
-    fn of(renders: &[Layers], regions: &[Region], samples: f64) -> Self {
+    pub fn of(renders: &[Layers], regions: &[Region], samples: f64) -> Self {
         let scattered = |[_, direct, indirect]: &Layers| (direct.mean() + indirect.mean()).dot(DVec3::ONE / 3.0);
         Self {
             regions: regions.iter().map(|region| Mean::of(renders.iter().map(|layers| region.mean(layers)))).collect(),

@@ -160,16 +160,26 @@ fn opaque(value: vec4f) -> vec4f {
     return bitcast<vec4f>(bitcast<vec4u>(value) ^ vec4u(scene_wave().pilot_pixels));
 }
 
-// Kahan's summation, with the rounding errors in the second half of the results.
-fn add_compensated(place: u32, value: vec4f) {
-    let error_place = place + arrayLength(&results) / 2u;
-    let before = bitcast<vec4f>(results[place]);
-    let step = opaque(value - bitcast<vec4f>(results[error_place]));
-    let after = opaque(before + step);
-    results[place] = bitcast<vec4u>(after);
+// Kahan's summation, of a sum and its rounding error.
+fn compensated_sum(before: array<vec4f, 2>, value: vec4f) -> array<vec4f, 2> {
+    let step = opaque(value - before[1]);
+    let after = opaque(before[0] + step);
     // Squares may overflow, and must then stay infinite.
-    let error = select(vec4f(), opaque(after - before) - step, abs(after) < vec4f(3.0e38));
-    results[error_place] = bitcast<vec4u>(error);
+    return array(after, select(vec4f(), opaque(after - before[0]) - step, abs(after) < vec4f(3.0e38)));
+}
+
+// The rounding errors are in the second half of the results.
+fn load_compensated(place: u32) -> array<vec4f, 2> {
+    return array(bitcast<vec4f>(results[place]), bitcast<vec4f>(results[place + arrayLength(&results) / 2u]));
+}
+
+fn store_compensated(place: u32, sum: array<vec4f, 2>) {
+    results[place] = bitcast<vec4u>(sum[0]);
+    results[place + arrayLength(&results) / 2u] = bitcast<vec4u>(sum[1]);
+}
+
+fn add_compensated(place: u32, value: vec4f) {
+    store_compensated(place, compensated_sum(load_compensated(place), value));
 }
 
 // Adds a sample to `sums`, and its light groups and guides to the results from `extras` on.

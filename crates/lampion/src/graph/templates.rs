@@ -1,0 +1,70 @@
+//! The built-in graphs, and writing them out to be edited.
+
+use std::path::{Path, PathBuf};
+
+use lampion_kernel::graph::BuiltinPass;
+
+use super::source::{Source, listed};
+use crate::{Error, OutputFile, Result};
+
+/// The JSON schema of graph files.
+pub const SCHEMA: &str = include_str!("../../graphs/graph.schema.json");
+/// The name of an exported graph's file.
+pub(super) const GRAPH_FILE: &str = "graph.json";
+
+/// A built-in graph.
+#[derive(Clone, Copy, Debug)]
+pub struct Template {
+    /// The name that [`Graph::open`](super::Graph::open) knows it by.
+    pub name: &'static str,
+    pub(super) graph: &'static str,
+    /// The name and the text of each WGSL file.
+    pub(super) shaders: &'static [(&'static str, &'static str)],
+    /// Each entry with its kernel function and the names of its files.
+    passes: &'static [(&'static str, BuiltinPass, &'static [&'static str])],
+}
+
+/// Every built-in graph.
+pub const TEMPLATES: &[Template] = &include!(concat!(env!("OUT_DIR"), "/templates.rs"));
+
+impl Template {
+    /// The template of this name.
+    pub fn named(name: &str) -> Result<Self> {
+        TEMPLATES
+            .iter()
+            .find(|template| template.name == name)
+            .copied()
+            .ok_or_else(|| Error::Setting(format!("there is no template {name:?}; there are {}", Self::names())))
+    }
+
+    pub(super) fn names() -> String {
+        listed(TEMPLATES.iter().map(|template| template.name))
+    }
+
+    pub(super) fn shader(&self, name: &str) -> &'static str {
+        self.shaders.iter().find(|(own, _)| *own == name).expect("a template names its own shaders").1
+    }
+
+    /// Writes `graph.json`, its schema and its passes into `directory`, and returns their paths. If any of them is
+    /// there already, it writes nothing.
+    pub fn export(&self, directory: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
+        let directory = directory.as_ref();
+        let files =
+            [(GRAPH_FILE, self.graph), ("graph.schema.json", SCHEMA)].into_iter().chain(self.shaders.iter().copied());
+        let files: Vec<_> = files.map(|(name, text)| (directory.join(name), text)).collect();
+        if let Some((taken, _)) = files.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
+            return Err(Error::file(taken, "it is there already; choose another folder"));
+        }
+        std::fs::create_dir_all(directory).map_err(|cause| Error::file(directory, cause))?;
+        files.into_iter().map(|(path, text)| OutputFile::new(&path)?.write(text.as_bytes()).map(|()| path)).collect()
+    }
+}
+
+/// The kernel's function that `shaders` were exported from, if they are unedited.
+pub(super) fn builtin_pass(entry: &str, shaders: &[Source]) -> Option<BuiltinPass> {
+    let passes = TEMPLATES.iter().flat_map(|template| template.passes.iter().map(move |pass| (template, pass)));
+    passes.filter(|(_, pass)| pass.0 == entry).find_map(|(template, &(_, builtin, files))| {
+        let exported = files.iter().map(|file| template.shader(file).trim_end());
+        exported.eq(shaders.iter().map(|shader| shader.text.trim_end())).then_some(builtin)
+    })
+}
