@@ -27,9 +27,11 @@ def at_samples(factory: Factory, job: Job, spp: int, seeds: int) -> list[Frame]:
 def at_time(factory: Factory, job: Job, seconds: float, clock: str, seeds: int) -> tuple[int, list[Frame]]:
     """Frames at the square sample count that takes about `seconds`, with kernel compilation left out."""
     renderer, spp = factory(job), 16
+    most = math.isqrt((2**32 - 1) // (job.width * job.height))  # Mitsuba counts a picture's samples in 32 bits
     for _ in range(2):
         renderer.render(spp, 0)
-        spp = max(1, round(math.sqrt(spp * seconds / getattr(renderer.render(spp, 0), clock)))) ** 2
+        side = round(math.sqrt(spp * seconds / getattr(renderer.render(spp, 0), clock)))
+        spp = min(max(1, side), most) ** 2
     renderer.render(spp, 0)
     return spp, [renderer.render(spp, 1 + seed) for seed in range(seeds)]
 

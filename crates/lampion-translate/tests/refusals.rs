@@ -55,7 +55,7 @@ fn items() {
         ("pub struct Thing<'a> { pub x: &'a u32, pub y: u32 }", "a resource's fields"),
         ("struct Mask(u32); type Thing = Mask;", "taken by the lane types"),
         ("type Thing = [u32; 1 / 0];", "cannot be evaluated"),
-        ("trait Queue { fn len(&mut self) -> u32; }", "return nothing"),
+        ("trait Queue { fn len() -> u32; }", "take `&mut self` and values"),
         ("static COUNT: u32 = 0;", "kind of item"),
         ("mod inner { fn root() {} }", "declared twice"),
     ] {

@@ -31,7 +31,7 @@ fn diff_measures_a_picture_or_a_layer_and_shows_where() {
     assert_eq!(printed.stdout, "MAPE        0.498\nRMSE        1.00\nrelMSE      0.249\nmean ratio  0.50000\n");
     let too_dark = sandbox.picture("where.png").pixels[0];
     assert!(too_dark.x == 0.0 && too_dark.z > 0.99, "{too_dark}");
-    let equal = json!({ "mape": 0.0, "rmse": 0.0, "rel_mse": 0.0, "mean_ratio": 1.0 });
+    let equal = json!({ "mape": 0.0, "rmse": 0.0, "rel_mse": 0.0, "tone_mapped_mse": 0.0, "mean_ratio": 1.0 });
     assert_eq!(sandbox.json("diff 1.exr 2.exr --layer direct"), equal);
 }
 

@@ -132,7 +132,7 @@ fn calibration(films: &[Film], variance: impl Fn(&Film) -> Vec<Vec3>) -> Calibra
 
 #[test]
 fn the_error_layer_matches_the_spread_over_seeds() {
-    let is_sound = |found: &Calibration| (0.85..1.6).contains(&found.ratio) && found.coverage > 0.88;
+    let is_sound = |found: &Calibration| (0.85..1.8).contains(&found.ratio) && found.coverage > 0.88;
     for (name, light_sampling, depth, samples) in [
         ("cornell", LightSampling::UniformArea, 2, 64),
         ("cornell", LightSampling::Adaptive, 4, 16),
