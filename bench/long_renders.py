@@ -26,7 +26,7 @@ def render(command: str, flags: str) -> dict[str, Any]:
 
 def checkpoints(command: str) -> None:
     """The share of a render with the default interval that is not spent on transport."""
-    for size, seconds in (("1920x1080", 130), ("3840x2160", 130)):
+    for size, seconds in (("1920x1080", 130), ("3840x2160", 200)):
         report = render(command, f"-o a.exr -o a.png --force --size {size} --time {seconds} --depth 1")
         spent = report["seconds"]["render"] - report["seconds"]["kernel"]
         print(
@@ -38,7 +38,7 @@ def python(command: str) -> None:
     """Loading, building, rendering and writing, in alternation. The interpreter is already running."""
 
     def in_python() -> None:
-        lampion.render(lampion.load(SCENE), size=(576, 384), spp=8, device="cpu", progress=lambda _: None).save("b.exr")
+        lampion.render(lampion.load(SCENE), size=(288, 192), spp=8, device="cpu", progress=lambda _: None).save("b.exr")
 
     def timed(work: Callable[[], object]) -> float:
         start = time.perf_counter()
@@ -46,7 +46,7 @@ def python(command: str) -> None:
         return time.perf_counter() - start
 
     pairs = [
-        (timed(lambda: render(command, "-o a.exr --force --size 576x384 --spp 8")), timed(in_python)) for _ in range(15)
+        (timed(lambda: render(command, "-o a.exr --force --size 288x192 --spp 8")), timed(in_python)) for _ in range(31)
     ]
     ratio = statistics.median(ours / theirs for theirs, ours in pairs)
     print(f"command {statistics.median(pair[0] for pair in pairs):.2f} s; median ratio of Python {ratio:.3f}")

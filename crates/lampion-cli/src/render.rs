@@ -4,7 +4,7 @@ use std::ops::{ControlFlow, RangeInclusive};
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use lampion::graph::Graph;
 use lampion::scene::Scene;
 use lampion::{
@@ -221,8 +221,13 @@ fn expose(arguments: &Arguments, renderer: &mut Renderer, film: &mut Film, recor
         recorder.write_film(film, &arguments.output.save_options(|| Ok(film.picture()))?)
     };
     let (progress, checkpoint) = (Some(&mut progress as _), Some(&mut checkpoint as _));
-    renderer.expose(film, Control { progress, checkpoint, ..arguments.samples.control() })?;
-    Ok(checkpoints)
+    match renderer.expose(film, Control { progress, checkpoint, ..arguments.samples.control() }) {
+        Ok(()) => Ok(checkpoints),
+        Err(cause) if Recorder::are_unfinished(&[recorder.keeper()]) => {
+            bail!("{cause}; --resume continues from the last checkpoint, in {}", recorder.keeper().display())
+        }
+        Err(cause) => Err(cause.into()),
+    }
 }
 
 /// Writes the outputs, denoised if the film is finished. A denoiser that fails does not cost the render.

@@ -54,6 +54,8 @@ def test_oiiotool_reads_layers_and_its_compressed_copy_still_merges(
     np.testing.assert_array_equal(lampion.read(albedo).image, capture["albedo"])
     subprocess.run([tool, path, "--compression", "zip", "-o", zipped], check=True)
     np.testing.assert_allclose(lampion.merge([zipped]).image, capture.image, rtol=1e-6)
+    subprocess.run([tool, path, "--crop", "2x2+3+2", "-o", zipped], check=True)
+    assert lampion.read(zipped).image.shape == (2, 2, 3) and not lampion.read(zipped).info
 
 
 def test_the_command_writes_the_same_file(tmp_path: Path, absent: Callable[[str], NoReturn]) -> None:

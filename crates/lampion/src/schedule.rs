@@ -9,6 +9,8 @@ use crate::{Error, Extra, Film, Identity, Result, Settings};
 const LONG_INTERVAL: Duration = Duration::from_secs(60);
 /// Automatic checkpoints lie at least this many times their own duration apart.
 const CHECKPOINT_SPACING: u32 = 100;
+/// The speed of writing, until the first checkpoint has measured it.
+const ASSUMED_BYTES_PER_SECOND: f64 = 250e6;
 /// The passes that a short interval is cut into.
 const PASSES_PER_INTERVAL: u32 = 4;
 /// How long a pass should take, where its size is free.
@@ -43,7 +45,7 @@ pub struct Control<'a> {
     /// Called at each checkpoint.
     pub checkpoint: Option<CheckpointCallback<'a>>,
     /// The longest time between checkpoints, unless one sample takes longer. By default it is a minute, or a hundred
-    /// times what the last checkpoint took if that is more.
+    /// times what a checkpoint takes if that is more.
     pub checkpoint_interval: Option<Duration>,
 }
 
@@ -70,7 +72,7 @@ pub(crate) trait Passes {
 pub(crate) fn run(passes: &mut dyn Passes, film: &mut Film, mut control: Control) -> Result<()> {
     control.validate(film)?;
     let wanted = film.settings.sample_range();
-    let mut clock = Clock::new(&control);
+    let mut clock = Clock::new(&control, film);
     let mut noise_progress = control.noise_progress(film);
     let mut unsettled = None;
     film.sums.identity.finished = false;
@@ -161,8 +163,8 @@ struct Clock {
 }
 
 impl Clock {
-    fn new(control: &Control) -> Self {
-        let start = Instant::now();
+    fn new(control: &Control, film: &Film) -> Self {
+        let (start, bytes) = (Instant::now(), film.sums.totals.len() * size_of::<[f32; 3]>());
         Self {
             start,
             time_limit: control.time_limit,
@@ -170,7 +172,7 @@ impl Clock {
             samples: 0,
             safe_samples: 0,
             last_checkpoint: start,
-            last_checkpoint_time: Duration::ZERO,
+            last_checkpoint_time: Duration::from_secs_f64(bytes as f64 / ASSUMED_BYTES_PER_SECOND),
             total_checkpoint_time: Duration::ZERO,
         }
     }

@@ -103,6 +103,6 @@ fn a_full_disk_is_an_error_that_keeps_the_last_checkpoint() {
     let output = command.args(["-c", &script, env!("CARGO_BIN_EXE_lampion")]).current_dir(sandbox.path("")).output();
     let output = output.unwrap();
     assert_eq!(output.status.code(), Some(1));
-    assert_mentions(&String::from_utf8_lossy(&output.stderr), &["error: a.exr: cannot be written"]);
+    assert_mentions(&String::from_utf8_lossy(&output.stderr), &["error: a.exr: cannot be written", "last checkpoint"]);
     assert!(sandbox.read("a.exr") == checkpoint && sandbox.file_count() == files);
 }

@@ -8,7 +8,7 @@ use crate::Scene;
 /// The environment, a punctual light, or one instance of an emissive mesh.
 #[derive(Clone, Debug)]
 pub struct LightSource {
-    /// Its node's name and its material's, or else its own and that of its kind. Either may be empty.
+    /// Its node's name and its material's, or else its own and that of its kind. The first may be empty.
     pub names: [String; 2],
     /// Its entries in [`lampion_kernel::scene::Scene::light_groups`].
     pub entries: Range<usize>,
@@ -23,10 +23,11 @@ pub(super) fn light_sources(scene: &Scene, geometry: &Geometry) -> Vec<LightSour
     });
     let emissive = geometry.emissive_placements.iter().map(|placement| {
         let instance = &scene.instances[placement.scene_instance];
-        let material = &scene.materials[scene.meshes[instance.mesh].material];
+        let index = scene.meshes[instance.mesh].material;
+        let material = Some(scene.materials[index].name.clone()).filter(|name| !name.is_empty());
         let first = 1 + scene.lights.len() + geometry.instances[placement.instance].first_emitter as usize;
         LightSource {
-            names: [instance.name.clone(), material.name.clone()],
+            names: [instance.name.clone(), material.unwrap_or_else(|| format!("material-{index}"))],
             entries: first + placement.emitters.start as usize..first + placement.emitters.end as usize,
         }
     });

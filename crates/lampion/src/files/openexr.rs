@@ -168,10 +168,8 @@ fn identity(header: &Header) -> Result<Option<Identity>, Cause> {
     let [width, height] = super::checked_size(header.layer_size.width(), header.layer_size.height())?;
     let identity = Identity::from_entries(entries, [width, height])?;
     let window = identity.window();
-    if [window.width, window.height] != [width, height] {
-        return Err(format!("it has {width}x{height} pixels, but records {}x{}", window.width, window.height).into());
-    }
-    Ok(Some(identity))
+    // Other programs keep our attributes when they crop or resize, and those then describe another picture.
+    Ok(([window.width, window.height] == [width, height]).then_some(identity))
 }
 
 fn history(header: &Header) -> Result<History, Cause> {

@@ -93,7 +93,7 @@ fn light_groups_stay_pure_and_add_up_to_the_same_picture() {
 fn a_light_group_that_cannot_be_made_is_refused() {
     let mut renderer = Renderer::new(&colored_lights(), Device::Cpu).unwrap();
     for (light_groups, words) in [
-        (vec![group("a", "Green*")], "\"Red lamp\""),
+        (vec![group("a", "Green*")], "\"Red lamp\", \"bulb\", \"left\", \"material-2\""),
         (vec![group("a.b", "left")], "needs a name"),
         (vec![group("other", "left")], "taken"),
         ((0..33).map(|index| group(&index.to_string(), "left")).collect(), "limit is 32"),
