@@ -139,7 +139,7 @@ fn transpose(weights: &[[f32; TREE_WIDTH]], rows: U32) -> [F32; TREE_WIDTH] {
 fn differing(first: &Receiver, second: &Receiver) -> Mask {
     let mut bits = U32::zero();
     for (&first, &second) in first.words().iter().zip(second.words()) {
-        bits = bits | (first ^ second);
+        bits |= first ^ second;
     }
     bits.ne(U32::zero())
 }
