@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use lampion::graph::Graph;
 use lampion::scene::{self as model, Filter};
 use lampion::{
     Composition, Control, Crop, Device, Existing, Extra, Film, Identity, LightGroup, LightSampling, Progress, Recorder,
-    Renderer, SaveOptions, Settings, Shard,
+    Renderer, SaveOptions, Settings, Shard, Traversal,
 };
 use pyo3::prelude::*;
 
@@ -31,12 +32,37 @@ fn composition(keywords: &Keywords) -> PyResult<Composition> {
     })
 }
 
+/// The graph with its settings. It has its own depth and estimator.
+fn graph(keywords: &Keywords) -> PyResult<Option<Graph>> {
+    let definitions = keywords.get::<Vec<(String, String)>>("graph_settings")?.unwrap_or_default();
+    let Some(source) = keywords.get::<PathBuf>("graph")? else {
+        return if definitions.is_empty() {
+            Ok(None)
+        } else {
+            Err(SettingError::new_err("graph_settings need a graph"))
+        };
+    };
+    let set = |graph: Graph, (name, value): &(String, String)| graph.with_setting(name, value);
+    let graph = Graph::open(source).and_then(|graph| definitions.iter().try_fold(graph, set)).map_err(exception)?;
+    let (name, depth) = (graph.name(), graph.depth());
+    if keywords.get::<String>("light_sampling")?.is_some()
+        || keywords.get("depth")?.is_some_and(|own: u32| own != depth)
+    {
+        return Err(SettingError::new_err(format!(
+            "the graph {name:?} has its own light_sampling, and the depth {depth}"
+        )));
+    }
+    Ok(Some(graph))
+}
+
 fn settings(keywords: &Keywords, scene: &model::Scene) -> PyResult<Settings> {
     let view = composition(keywords)?.settings(scene, None).map_err(exception)?;
     let layers = keywords.get::<Vec<String>>("layers")?.unwrap_or_default();
     let groups = keywords.get::<Vec<(String, Vec<String>)>>("light_groups")?.unwrap_or_default();
+    let graph = graph(keywords)?;
     Ok(Settings {
-        samples: keywords.get("spp")?.unwrap_or(view.samples),
+        samples: keywords.get("spp")?.or(graph.as_ref().map(Graph::sample_limit)).unwrap_or(view.samples),
+        graph,
         depth: keywords.get("depth")?.unwrap_or(view.depth),
         seed: keywords.get("seed")?.unwrap_or(view.seed),
         light_sampling: keywords
@@ -71,6 +97,7 @@ struct Order {
     shelf: Shelf,
     has_daylight: bool,
     device: Device,
+    traversal: Traversal,
     settings: Settings,
     samples: Option<u32>,
     time_limit: Option<Duration>,
@@ -97,6 +124,7 @@ pub fn render_scene<'py>(scene: &Bound<'py, Scene>, keywords: Keywords<'py>) -> 
         revision,
         shelf,
         device: keywords.choice("device", &Device::ALL, Device::name)?.unwrap_or_default(),
+        traversal: keywords.choice("traversal", &Traversal::ALL, Traversal::name)?.unwrap_or_default(),
         settings,
         samples: keywords.get("spp")?,
         time_limit: keywords.seconds("time")?,
@@ -148,7 +176,7 @@ impl Order {
 
     /// The scene's last renderer, brought up to date, or else a new one.
     fn renderer(&self) -> lampion::Result<Built> {
-        let Self { device, revision, has_daylight, .. } = *self;
+        let Self { device, traversal, revision, has_daylight, .. } = *self;
         let content = || {
             let mut content = Cow::Borrowed(&*self.content);
             if has_daylight {
@@ -156,11 +184,12 @@ impl Order {
             }
             content
         };
-        let renderer = match self.shelf.swap(None).filter(|built| built.device == device) {
-            None => Renderer::new(&content(), device)?,
-            Some(built) if (built.revision, built.has_daylight) == (revision, has_daylight) => built.renderer,
-            Some(Built { mut renderer, .. }) => renderer.update(&content()).map(|()| renderer)?,
-        };
-        Ok(Built { renderer, device, revision, has_daylight })
+        let renderer =
+            match self.shelf.swap(None).filter(|built| (built.device, built.traversal) == (device, traversal)) {
+                None => Renderer::with_traversal(&content(), device, traversal)?,
+                Some(built) if (built.revision, built.has_daylight) == (revision, has_daylight) => built.renderer,
+                Some(Built { mut renderer, .. }) => renderer.update(&content()).map(|()| renderer)?,
+            };
+        Ok(Built { renderer, device, traversal, revision, has_daylight })
     }
 }

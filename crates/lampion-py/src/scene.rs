@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use lampion::scene::glam::{Mat3, Vec3};
 use lampion::scene::{self as model, EnvironmentMap, Image, Instance, LoadOptions, Material};
-use lampion::{Device, Renderer};
+use lampion::{Device, Renderer, Traversal};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
@@ -19,6 +19,7 @@ pub struct Built {
     pub renderer: Renderer,
     /// As it was asked for.
     pub device: Device,
+    pub traversal: Traversal,
     pub revision: u64,
     pub has_daylight: bool,
 }

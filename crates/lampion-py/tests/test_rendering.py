@@ -105,6 +105,23 @@ def test_a_forked_process_renders() -> None:
         assert pool.apply(mean_of_cornell, [1]) == expected
 
 
+def test_a_graph_with_history_resumes_and_refuses_shards(cornell: lampion.Scene) -> None:
+    settings: lampion.Settings = {"size": (12, 8), "graph": "restir-di", "device": "cpu"}
+    start = pickle.loads(pickle.dumps(lampion.render(cornell, spp=3, **settings)))
+    whole = lampion.render(cornell, spp=7, **settings)
+    np.testing.assert_allclose(lampion.render(cornell, spp=7, resume=start, **settings).image, whole.image, rtol=1e-5)
+    with pytest.raises(lampion.SettingError, match="history"):
+        lampion.render(cornell, shard=(1, 2), **settings)
+
+
+def test_a_graph_takes_settings_and_any_traversal_gives_its_layers(cornell: lampion.Scene) -> None:
+    settings: lampion.Settings = {"size": 8, "spp": 2, "graph": "ris-projected-solid-angle", "device": "cpu"}
+    plain, looped = (lampion.render(cornell, traversal=kind, **settings) for kind in (None, "triangle-loop"))
+    np.testing.assert_array_equal(looped["light_only"], plain["light_only"])
+    changed = lampion.render(cornell, graph_settings={"RIS_CANDIDATE_COUNT": 1}, **settings)
+    assert changed.info["graph"] != plain.info["graph"] and np.any(changed.image != plain.image)
+
+
 def test_time_and_noise_end_a_render(cornell: lampion.Scene) -> None:
     assert lampion.render(cornell, time=0.001, **SMALL).info["finished"]
     capture = lampion.render(cornell, noise=0.05, **SMALL)
@@ -133,6 +150,8 @@ def test_the_gpu_agrees_with_the_cpu(cornell: lampion.Scene, absent: Callable[[s
         ({"shard": (0, 0)}, lampion.SettingError, "shard"),
         ({"layers": ["fog"]}, lampion.SettingError, "albedo"),
         ({"light_sampling": "best"}, lampion.SettingError, "adaptive"),
+        ({"graph": "restir-di"}, lampion.SettingError, "depth 1"),
+        ({"graph_settings": {"A": 1}}, lampion.SettingError, "need a graph"),
         ({"resume": True}, lampion.SettingError, "output"),
         ({"output": "nowhere/a.exr"}, FileNotFoundError, "nowhere"),
         ({"samples": 4}, TypeError, "samples"),

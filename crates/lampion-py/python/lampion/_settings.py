@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias, TypedDict
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arrays import rgb, vector
+from ._arrays import Path, rgb, vector
 from ._errors import SettingError
 
 LayerName: TypeAlias = Literal["alpha", "albedo", "normal", "depth", "variance", "error"]
@@ -50,6 +50,10 @@ class Settings(View, total=False):
     layers: Sequence[LayerName] | None
     light_groups: Mapping[str, str | Sequence[str]] | None
     """For each group's name, the patterns of its materials' or nodes' names."""
+    graph: Path | None
+    """A render graph in the path integrator's place: a template's name, or a file."""
+    graph_settings: Mapping[str, object] | None
+    traversal: Literal["triangle-loop", "compute-bvh", "native-query"] | None
     device: Literal["auto", "cpu", "gpu", "oracle"] | None
     threads: int | None
 
@@ -77,6 +81,8 @@ def _convert(name: str, value: Any) -> Any:
             return rgb(name, value, SettingError)
         case "layers":
             return _texts(value)
+        case "graph_settings":
+            return [(key, str(setting)) for key, setting in dict(value).items()]
         case "light_groups":
             return [(group, _texts(patterns)) for group, patterns in dict(value).items()]
     return value

@@ -48,7 +48,8 @@ def render(
             smallest machine; with device="gpu" it takes one GPU.
         settings: See `Settings`.
     """
-    samples = _native.planned_samples(scene._native, _render.native_settings(scene, settings))
+    keywords = {**_render.native_settings(scene, settings), "shard": (1, 1)}
+    samples = _native.planned_samples(scene._native, keywords)
     if shards is not None and not 1 <= shards <= samples:
         raise SettingError(f"shards is {shards}; it must be from 1 to the {samples} samples")
     with _connection(address) as ray:
