@@ -1,5 +1,6 @@
 //! The `lampion` command.
 
+mod bake;
 mod bench;
 mod camera;
 mod console;
@@ -54,6 +55,8 @@ enum Command {
     Merge(merge::Arguments),
     /// Compare light-sampling modes and graphs at equal samples and at equal time.
     Bench(bench::Arguments),
+    /// Bake probes, irradiance volumes or lightmaps.
+    Bake(bake::Arguments),
     /// List, export and check render graphs.
     Graph(graph::Arguments),
 }
@@ -69,6 +72,7 @@ impl Command {
             Self::Convert(arguments) => convert::run(&arguments),
             Self::Merge(arguments) => merge::run(&arguments),
             Self::Bench(arguments) => bench::run(arguments),
+            Self::Bake(arguments) => bake::run(&arguments),
             Self::Graph(arguments) => graph::run(&arguments),
         }
     }

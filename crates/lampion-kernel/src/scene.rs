@@ -17,6 +17,7 @@ use crate::light::punctual::PunctualLight;
 use crate::ltc_table::LtcAlbedo;
 use crate::material::Material;
 use crate::optics::{FilterSpan, ThinLens};
+use crate::path::SitePatch;
 use crate::polygon::Ltc;
 use crate::texture::Texture;
 use crate::vector::Rgb;
@@ -61,6 +62,11 @@ pub struct Features {
     pub light_groups: u32,
     /// How rays find their hits; see [`crate::traversal`].
     pub traversal: u32,
+    /// Whether paths start on [`Scene::site_patches`], for a bake. The camera then only counts the pixels and sizes the
+    /// learned cells.
+    pub sites: u32,
+    /// Fills the record to a multiple of 16 bytes.
+    pub padding: [u32; 3],
 }
 
 /// What stays the same throughout a render.
@@ -97,8 +103,10 @@ pub struct Job {
     pub emitter_count: u32,
     /// For a graph, the base-2 logarithm of the triangles in each of [`Scene::clusters`].
     pub emitter_group_bits: u32,
-    /// Fills the record to a multiple of 16 bytes.
-    pub padding: [u32; 2],
+    /// For a bake, the vertices from the site on that receive no light straight from its source.
+    pub omitted_bounces: u32,
+    /// The same for punctual lights alone.
+    pub omitted_punctual_bounces: u32,
     /// What the built-in passes of a graph are set to.
     pub graph: GraphSettings,
 }
@@ -156,6 +164,10 @@ pub struct Scene<'a> {
     pub environment_words: Buffer<'a, u32>,
     /// The pixel filter, under [`Features::optics`].
     pub filter_spans: Buffer<'a, FilterSpan>,
+    /// For a bake, the index of each site's first patch, and then the number of patches.
+    pub site_starts: Buffer<'a, u32>,
+    /// The sites' parts.
+    pub site_patches: Buffer<'a, SitePatch>,
     /// Punctual lights.
     pub lights: Buffer<'a, PunctualLight>,
     /// The group of the environment, of each punctual light, and then of each emissive triangle, under

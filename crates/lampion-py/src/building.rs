@@ -10,19 +10,25 @@ use crate::arguments::Keywords;
 use crate::errors::SceneError;
 
 /// The records of a contiguous array whose shape the package has checked.
-fn records<Number: Element + Pod, Record: Pod>(keywords: &Keywords, name: &str) -> PyResult<Vec<Record>> {
+pub fn records<Number: Element + Pod, Record: Pod>(keywords: &Keywords, name: &str) -> PyResult<Vec<Record>> {
     let Some(array) = keywords.get::<PyReadonlyArrayDyn<Number>>(name)? else { return Ok(Vec::new()) };
     Ok(bytemuck::pod_collect_to_vec(array.as_slice()?))
 }
 
 pub fn mesh(keywords: &Keywords) -> PyResult<Mesh> {
-    let uvs = records::<f32, _>(keywords, "uvs")?;
+    let (uvs, lightmap_uvs) = (records::<f32, _>(keywords, "uvs")?, records::<f32, _>(keywords, "lightmap_uvs")?);
+    let uv_sets = match (uvs.is_empty(), lightmap_uvs.is_empty()) {
+        (true, true) => Vec::new(),
+        (false, true) => vec![uvs],
+        (true, false) => vec![lightmap_uvs.clone(), lightmap_uvs],
+        (false, false) => vec![uvs, lightmap_uvs],
+    };
     Ok(Mesh {
         name: keywords.get("name")?.unwrap_or_default(),
         positions: records::<f32, _>(keywords, "positions")?,
         normals: records::<f32, _>(keywords, "normals")?,
         colors: records::<f32, _>(keywords, "colors")?,
-        uv_sets: if uvs.is_empty() { Vec::new() } else { vec![uvs] },
+        uv_sets,
         triangles: records::<u32, _>(keywords, "triangles")?,
         ..Mesh::default()
     })

@@ -41,7 +41,7 @@ pub fn exception(error: impl Into<Error>) -> PyErr {
         Error::File { .. } => FileError::new_err(message),
         Error::Scene(_) => SceneError::new_err(message),
         Error::Setting(_) | Error::Graph { .. } => SettingError::new_err(message),
-        Error::Capture(_) | Error::SizeMismatch { .. } => CaptureError::new_err(message),
+        Error::Capture(_) | Error::Stopped | Error::SizeMismatch { .. } => CaptureError::new_err(message),
         _ => DeviceError::new_err(message),
     }
 }

@@ -1,6 +1,7 @@
 //! The native half of the Python package. `python/lampion` is its public face, and `_native.pyi` its declaration.
 
 mod arguments;
+mod bake;
 mod building;
 mod capture;
 mod errors;
@@ -22,6 +23,8 @@ fn devices(py: Python) -> PyResult<Vec<DeviceRow>> {
 
 #[pymodule]
 mod _native {
+    #[pymodule_export]
+    use super::bake::{bake_lightmaps, bake_probes, bake_volume};
     #[pymodule_export]
     use super::capture::{Capture, Merger};
     #[pymodule_export]

@@ -1,6 +1,5 @@
 //! Renders a scene with settings from keywords.
 
-use std::borrow::Cow;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -10,14 +9,14 @@ use lampion::graph::Graph;
 use lampion::scene::{self as model, Filter};
 use lampion::{
     Composition, Control, Crop, Device, Existing, Extra, Film, Identity, LightGroup, LightSampling, Progress, Recorder,
-    Renderer, SaveOptions, Settings, Shard, Traversal,
+    SaveOptions, Settings, Shard, Traversal,
 };
 use pyo3::prelude::*;
 
 use crate::arguments::{Keywords, choose};
 use crate::capture::Capture;
 use crate::errors::{SettingError, exception};
-use crate::scene::{Built, Scene, Shelf};
+use crate::scene::Scene;
 use crate::worker::{self, Supervision};
 
 fn composition(keywords: &Keywords) -> PyResult<Composition> {
@@ -55,31 +54,39 @@ fn graph(keywords: &Keywords) -> PyResult<Option<Graph>> {
     Ok(Some(graph))
 }
 
+/// `usual`, with the keywords that pictures and bakes share.
+pub fn transport(keywords: &Keywords, usual: Settings) -> PyResult<Settings> {
+    Ok(Settings {
+        samples: keywords.get("spp")?.unwrap_or(usual.samples),
+        depth: keywords.get("depth")?.unwrap_or(usual.depth),
+        seed: keywords.get("seed")?.unwrap_or(usual.seed),
+        light_sampling: keywords
+            .choice("light_sampling", &LightSampling::ALL, LightSampling::name)?
+            .unwrap_or_default(),
+        learning: keywords.get("learning")?.unwrap_or(usual.learning),
+        roulette_start: keywords.get("roulette_start")?.unwrap_or(usual.roulette_start),
+        secondary_range: keywords.get("secondary_range")?.unwrap_or(usual.secondary_range),
+        environment: keywords.vector("env")?,
+        environment_strength: keywords.get("env_strength")?.unwrap_or(usual.environment_strength),
+        environment_rotation: keywords.get("env_rotation")?.map_or(0.0, f32::to_radians),
+        ..usual
+    })
+}
+
 fn settings(keywords: &Keywords, scene: &model::Scene) -> PyResult<Settings> {
     let view = composition(keywords)?.settings(scene, None).map_err(exception)?;
     let layers = keywords.get::<Vec<String>>("layers")?.unwrap_or_default();
     let groups = keywords.get::<Vec<(String, Vec<String>)>>("light_groups")?.unwrap_or_default();
     let graph = graph(keywords)?;
+    let samples = graph.as_ref().map_or(view.samples, Graph::sample_limit);
     Ok(Settings {
-        samples: keywords.get("spp")?.or(graph.as_ref().map(Graph::sample_limit)).unwrap_or(view.samples),
         graph,
-        depth: keywords.get("depth")?.unwrap_or(view.depth),
-        seed: keywords.get("seed")?.unwrap_or(view.seed),
-        light_sampling: keywords
-            .choice("light_sampling", &LightSampling::ALL, LightSampling::name)?
-            .unwrap_or_default(),
-        learning: keywords.get("learning")?.unwrap_or(view.learning),
-        roulette_start: keywords.get("roulette_start")?.unwrap_or(view.roulette_start),
-        secondary_range: keywords.get("secondary_range")?.unwrap_or(view.secondary_range),
         filter: keywords.choice("filter", &Filter::ALL, Filter::name)?.unwrap_or(view.filter),
-        environment: keywords.vector("env")?,
-        environment_strength: keywords.get("env_strength")?.unwrap_or(view.environment_strength),
-        environment_rotation: keywords.get("env_rotation")?.map_or(0.0, f32::to_radians),
         crop: keywords.get("crop")?.map(|[x, y, width, height]: [u32; 4]| Crop { x, y, width, height }),
         shard: keywords.get("shard")?.map(|[index, count]: [u32; 2]| Shard { index, count }),
         layers: layers.iter().map(|name| choose("layers", name, &Extra::ALL, Extra::name)).collect::<PyResult<_>>()?,
         light_groups: groups.into_iter().map(|(name, patterns)| LightGroup { name, patterns }).collect(),
-        ..view
+        ..transport(keywords, Settings { samples, ..view })?
     })
 }
 
@@ -92,9 +99,7 @@ pub fn planned_samples(scene: &Scene, keywords: Keywords) -> PyResult<u32> {
 
 /// Everything that a render needs, free of Python objects.
 struct Order {
-    content: Arc<model::Scene>,
-    revision: u64,
-    shelf: Shelf,
+    scene: Scene,
     has_daylight: bool,
     device: Device,
     traversal: Traversal,
@@ -116,13 +121,11 @@ pub fn render_scene<'py>(scene: &Bound<'py, Scene>, keywords: Keywords<'py>) -> 
         (false, false) => Existing::Protect,
     };
     // The borrow must end here, so that callbacks and other threads may change the scene.
-    let Scene { content, revision, shelf } = scene.try_borrow()?.clone();
-    let settings = settings(&keywords, &content)?;
+    let own = scene.try_borrow()?.clone();
+    let settings = settings(&keywords, &own.content)?;
     let order = Order {
-        has_daylight: settings.environment.is_none() && composition(&keywords)?.needs_daylight(&content),
-        content,
-        revision,
-        shelf,
+        has_daylight: settings.environment.is_none() && composition(&keywords)?.needs_daylight(&own.content),
+        scene: own,
         device: keywords.choice("device", &Device::ALL, Device::name)?.unwrap_or_default(),
         traversal: keywords.choice("traversal", &Traversal::ALL, Traversal::name)?.unwrap_or_default(),
         settings,
@@ -153,43 +156,17 @@ impl Order {
         control.complete(&mut settings, self.samples, earlier);
         settings.validate()?;
 
-        let mut built = self.renderer()?;
-        let mut expose = || {
-            let mut film = built.renderer.blank_film(&settings)?;
+        self.scene.with_renderer(self.device, self.traversal, self.has_daylight, |renderer| {
+            let mut film = renderer.blank_film(&settings)?;
             recorder.as_mut().map(|recorder| recorder.begin(&mut film)).transpose()?;
             self.earlier.as_ref().map(|capture| film.resume(capture)).transpose()?;
             let mut save = recorder.as_mut().map(|to| |film: &Film| to.write_film(film, &SaveOptions::default()));
             let checkpoint = save.as_mut().map(|save| save as _);
             let control =
                 Control { time_limit, noise_target, checkpoint_interval, progress: Some(&mut report), checkpoint };
-            built.renderer.expose(&mut film, control)?;
+            renderer.expose(&mut film, control)?;
             save.map(|mut save| save(&film)).transpose()?;
             Ok(film.capture())
-        };
-        let outcome = expose();
-        // A device that has failed is opened again next time.
-        if !matches!(outcome, Err(lampion::Error::Device(_))) {
-            self.shelf.swap(Some(built));
-        }
-        outcome
-    }
-
-    /// The scene's last renderer, brought up to date, or else a new one.
-    fn renderer(&self) -> lampion::Result<Built> {
-        let Self { device, traversal, revision, has_daylight, .. } = *self;
-        let content = || {
-            let mut content = Cow::Borrowed(&*self.content);
-            if has_daylight {
-                content.to_mut().add_daylight();
-            }
-            content
-        };
-        let renderer =
-            match self.shelf.swap(None).filter(|built| (built.device, built.traversal) == (device, traversal)) {
-                None => Renderer::with_traversal(&content(), device, traversal)?,
-                Some(built) if (built.revision, built.has_daylight) == (revision, has_daylight) => built.renderer,
-                Some(Built { mut renderer, .. }) => renderer.update(&content()).map(|()| renderer)?,
-            };
-        Ok(Built { renderer, device, traversal, revision, has_daylight })
+        })
     }
 }

@@ -1,5 +1,6 @@
 //! A scene that can be changed, with the renderer of its last render.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -47,6 +48,36 @@ pub struct Scene {
 impl Scene {
     fn of(content: model::Scene) -> Self {
         Self { content: Arc::new(content), ..Self::default() }
+    }
+
+    /// Runs `work` with the scene's last renderer, brought up to date, or else with a new one.
+    pub fn with_renderer<T>(
+        &self,
+        device: Device,
+        traversal: Traversal,
+        has_daylight: bool,
+        work: impl FnOnce(&mut Renderer) -> lampion::Result<T>,
+    ) -> lampion::Result<T> {
+        let content = || {
+            let mut content = Cow::Borrowed(&*self.content);
+            if has_daylight {
+                content.to_mut().add_daylight();
+            }
+            content
+        };
+        let revision = self.revision;
+        let mut renderer =
+            match self.shelf.swap(None).filter(|built| (built.device, built.traversal) == (device, traversal)) {
+                None => Renderer::with_traversal(&content(), device, traversal)?,
+                Some(built) if (built.revision, built.has_daylight) == (revision, has_daylight) => built.renderer,
+                Some(Built { mut renderer, .. }) => renderer.update(&content()).map(|()| renderer)?,
+            };
+        let outcome = work(&mut renderer);
+        // A device that has failed is opened again next time.
+        if !matches!(outcome, Err(lampion::Error::Device(_))) {
+            self.shelf.swap(Some(Built { renderer, device, traversal, revision, has_daylight }));
+        }
+        outcome
     }
 
     fn edit(&mut self) -> &mut model::Scene {

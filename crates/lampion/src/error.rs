@@ -42,6 +42,9 @@ pub enum Error {
     /// The denoiser is missing, or has failed.
     #[error("{0}")]
     Denoiser(String),
+    /// The progress callback has ended a bake, which has no partial result.
+    #[error("the bake was stopped")]
+    Stopped,
     /// Two pictures cannot be compared.
     #[error("the picture is {}x{}, but the reference is {}x{}", picture.0, picture.1, reference.0, reference.1)]
     SizeMismatch {

@@ -1,6 +1,7 @@
 //! An unbiased path tracer for scenes lit by thousands to millions of emissive triangles.
 
 mod backend;
+pub mod bake;
 pub mod bench;
 mod capture;
 mod composition;

@@ -1,5 +1,7 @@
 //! Readies a scene's buffers for a render, and runs the path integrator or a graph on any back end.
 
+mod baking;
+
 use std::ops::{ControlFlow, Range};
 use std::time::Duration;
 
@@ -15,6 +17,7 @@ use lampion_scene::prepare::{
 use lampion_scene::{Camera, Filter, Scene};
 
 use crate::backend::{self, Backend, Change};
+use crate::bake::Sites;
 use crate::graph::{Capability, Plan, kernel_settings};
 use crate::job::{job, pilot_pass, whole_picture};
 use crate::learner::Learner;
@@ -43,6 +46,8 @@ struct Buffers {
     /// The last table of light groups.
     light_groups: Vec<u32>,
     learner: Learner,
+    /// Where paths start, during a bake.
+    sites: Option<Sites>,
 }
 
 /// What the last render picked its lights from.
@@ -73,6 +78,9 @@ impl Buffers {
         }
         scene.light_groups = Buffer(&self.light_groups);
         self.learner.lend(&mut scene);
+        if let Some(sites) = &self.sites {
+            sites.lend(&mut scene);
+        }
         scene
     }
 }
@@ -102,6 +110,7 @@ impl Renderer {
             lights: Lights::None,
             light_groups: Vec::new(),
             learner: Learner::new(),
+            sites: None,
         };
         Ok(Self {
             backend,
@@ -221,6 +230,7 @@ impl Renderer {
     /// Readies the lights and the back end for `settings`, and adds the features that those need.
     fn set_up(&mut self, settings: &Settings, mode: LightSampling, features: &mut Features) -> Result<Job> {
         let mut job = job(settings, &self.camera(settings))?;
+        features.sites = self.buffers.sites.is_some().into();
         features.crop = settings.crop.is_some().into();
         features.guides = settings.layers.iter().any(|layer| layer.is_guide()).into();
         let environment = self.place_environment(settings, &mut job, features)?;
@@ -256,7 +266,11 @@ impl Renderer {
         job.light_count = self.buffers.prepared.light_count();
         job.emissive_instance_count = self.buffers.prepared.emissive_instance_count();
         self.buffers.learner = Learner::new();
-        let change = if stale || new_filter || new_groups { Change::Everything } else { Change::Learning };
+        let change = if stale || new_filter || new_groups || features.sites != 0 {
+            Change::Everything
+        } else {
+            Change::Learning
+        };
         self.backend.discard();
         self.backend.load(&self.buffers.view(features, &job, &Wave::default()), change)?;
         Ok(job)

@@ -1,5 +1,6 @@
 //! Tests of the `lampion` command, run as a user would run it.
 
+mod bake;
 mod bench;
 mod captures;
 mod errors;

@@ -19,8 +19,11 @@ impl LayeredBsdf {
     #[inline]
     pub fn load(&mut self, scene: &Scene, vertex: &Vertex) {
         if scene.features.layers != 0 {
-            let material = scene.quads.at(vertex.arrival.hit.triangle >> 1_u32).material;
             self.present = false;
+            if scene.features.sites != 0 && scene.wave.bounce == 0 {
+                return;
+            }
+            let material = scene.quads.at(vertex.arrival.hit.triangle >> 1_u32).material;
             if scene.materials.at(material).reflection.flags & MATERIAL_LAYERED != 0 {
                 look_up_layers(scene, vertex.arrival.hit, vertex.arrival.direction, vertex.surface.frame, self);
             }

@@ -32,10 +32,11 @@ fn light_sample_bits(scene: &Scene, bounce: u32) -> u32 {
 
 /// The surface that the light tree and the cells take `vertex` for. A camera ray's hit moves along its plane to the
 /// middle of the pixel: then a pixel's samples weigh the lights alike, which keeps them stratified down to the leaves.
+/// A bake's site stays where it is, since a texel may be large beside its distance from a light.
 #[inline]
 fn steady_surface(scene: &Scene, vertex: &Vertex) -> Surface {
     let mut surface = vertex.surface;
-    if vertex.bounce == 0 && scene.wave.pilot_pixels == 0 && scene.job.lens.radius == 0.0 {
+    if scene.features.sites == 0 && vertex.bounce == 0 && scene.wave.pilot_pixels == 0 && scene.job.lens.radius == 0.0 {
         let camera = scene.job.camera;
         let middle = camera.ray(camera.pixel_corner(picture_pixel(scene, vertex.random)) + vec2(0.5, 0.5));
         let offset = surface.origin - middle.origin;

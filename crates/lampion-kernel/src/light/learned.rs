@@ -14,8 +14,8 @@ pub const CELL_SLOTS: u32 = 1 << 14;
 /// The slots after its own in which a cell may lie.
 pub const CELL_PROBES: u32 = 2;
 
-/// A cell's side is at most this share of its distance from the camera.
-const CELL_SIZE: f32 = 0.2;
+/// A cell's side is at most this share of its distance from the camera, or of an orthographic one's height.
+pub const CELL_SIZE: f32 = 0.2;
 
 /// A region of space, for surfaces that face one way.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]

@@ -6,7 +6,7 @@ use crate::bsdf::DELTA_DENSITY;
 use crate::builtin::max;
 use crate::light::sample::LightSample;
 use crate::math::{TINY, clamp, square};
-use crate::path::punctual_plane;
+use crate::path::{omits_punctual_light, punctual_plane};
 use crate::scene::Scene;
 use crate::vector::{Rgb, Vec3};
 
@@ -39,11 +39,9 @@ impl PunctualLight {
     #[inline]
     pub fn sample(self, scene: &Scene, origin: Vec3) -> LightSample {
         let plane = punctual_plane(scene, self.index);
+        let intensity = if omits_punctual_light(scene) { Rgb::ZERO } else { self.intensity };
         if self.is_sun != 0 {
-            return LightSample {
-                plane,
-                ..LightSample::distant(scene, -self.direction, self.intensity, DELTA_DENSITY)
-            };
+            return LightSample { plane, ..LightSample::distant(scene, -self.direction, intensity, DELTA_DENSITY) };
         }
         let offset = self.position - origin;
         let distance_squared = max(offset.dot(offset), TINY);
@@ -57,7 +55,7 @@ impl PunctualLight {
             direction,
             segment: offset,
             reach: 0.999_99,
-            weight: self.intensity * falloff,
+            weight: intensity * falloff,
             density: DELTA_DENSITY,
             plane,
         }

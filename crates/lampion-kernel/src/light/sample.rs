@@ -6,7 +6,7 @@ use crate::geometry::{Ray, clearance};
 use crate::layered::LayeredBsdf;
 use crate::light::environment::sample_environment_map;
 use crate::math::{INV_PI, TINY, square};
-use crate::path::{ShadowRay, Sink, Vertex, environment_plane};
+use crate::path::{ShadowRay, Sink, Vertex, environment_plane, omits_light};
 use crate::scene::Scene;
 use crate::surface::Surface;
 use crate::vector::{Rgb, Vec2, Vec3};
@@ -117,6 +117,9 @@ pub fn reflect_light(scene: &Scene, surface: Surface, layers: &LayeredBsdf, samp
     if layers.applies(scene) && above {
         bsdf = layers.reflection(incoming);
         above = layers.lit;
+    }
+    if omits_light(scene, scene.wave.bounce + 1) {
+        above = false;
     }
     Reflected {
         value: if above { bsdf.value * sample.weight } else { Rgb::ZERO },

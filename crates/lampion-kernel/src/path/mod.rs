@@ -6,12 +6,14 @@
 
 mod film;
 mod guides;
+mod sites;
 mod stages;
 mod vertex;
 
 use bytemuck::{Pod, Zeroable};
 pub use film::*;
 pub use guides::*;
+pub use sites::*;
 pub use stages::*;
 pub use vertex::*;
 

@@ -11,8 +11,8 @@ use crate::light::sample::power_heuristic;
 use crate::material::{MATERIAL_EMITS, MATERIAL_GLOSSY, MATERIAL_LAYERED, MATERIAL_SCATTERS};
 use crate::optics::{filter_offset, filter_weight};
 use crate::path::{
-    Arrival, Path, ShadeKind, Sighting, Sink, Vertex, deposit_guides, emitter_plane, environment_plane, path_random,
-    picture_pixel,
+    Arrival, Path, ShadeKind, Sighting, Sink, Vertex, deposit_guides, emitter_plane, environment_plane, omits_light,
+    path_random, picture_pixel, place_on_site,
 };
 use crate::random::{LENS_STREAM, Random, unit_point};
 use crate::scene::{ADAPTIVE, NONE, Scene};
@@ -32,7 +32,8 @@ pub fn start_path(scene: &Scene, sample: u32, out: &mut impl Sink) {
         environment_weight: 1.0,
         previous_hit: Hit::nowhere(),
         previous_direction: ray.direction,
-        reach: ray.reach,
+        // A site needs no ray, but only `arrive` may queue an arrival.
+        reach: if scene.features.sites != 0 { 0.0 } else { ray.reach },
     });
 }
 
@@ -73,9 +74,17 @@ fn camera_point(scene: &Scene, random: Random) -> Vec2 {
 
 /// Sends a traced path on to the stages that its hit calls for.
 pub fn arrive(scene: &Scene, path: Path, hit: Hit, out: &mut impl Sink) {
-    let teaching = scene.wave.pilot_pixels != 0;
+    if scene.features.sites != 0 && scene.wave.bounce == 0 {
+        let random = path_random(scene, path.slot, 0);
+        let place = place_on_site(scene, picture_pixel(scene, random), camera_point(scene, random));
+        let arrival =
+            Arrival { hit: place, direction: path.direction, slot: path.slot, throughput: Rgb::ONE, padding: 0 };
+        out.shade(arrival, ShadeKind::Diffuse);
+        return;
+    }
+    let gathering = scene.wave.pilot_pixels == 0 && !omits_light(scene, scene.wave.bounce);
     if hit.triangle == NONE {
-        if !teaching && !scene.job.environment.is_zero() {
+        if gathering && !scene.job.environment.is_zero() {
             let value = if scene.features.environment_map != 0 {
                 evaluate_environment_map(scene, path.direction).weighted(path.density, path.environment_weight)
                     * path.throughput
@@ -86,7 +95,7 @@ pub fn arrive(scene: &Scene, path: Path, hit: Hit, out: &mut impl Sink) {
         }
         return;
     }
-    if scene.features.guides != 0 && scene.wave.bounce == 0 && !teaching {
+    if scene.features.guides != 0 && scene.wave.bounce == 0 && gathering {
         deposit_guides(scene, path.slot, path.direction, hit, out);
     }
     let mut flags = scene.materials.at(scene.quads.at(hit.triangle >> 1_u32).material).reflection.flags;
@@ -98,7 +107,7 @@ pub fn arrive(scene: &Scene, path: Path, hit: Hit, out: &mut impl Sink) {
             flags &= !MATERIAL_SCATTERS;
         }
     }
-    if !teaching && flags & MATERIAL_EMITS != 0 {
+    if gathering && flags & MATERIAL_EMITS != 0 {
         out.sight(Sighting { path, hit });
     }
     if scene.wave.bounce < scene.job.depth && flags & MATERIAL_SCATTERS != 0 {

@@ -6,7 +6,7 @@ use crate::geometry::Ray;
 use crate::layered::LayeredBsdf;
 use crate::light::sample::power_heuristic;
 use crate::math::INV_PI;
-use crate::path::{Arrival, Path, Sink};
+use crate::path::{Arrival, Path, Sink, site_or_surface};
 use crate::random::{PICTURE_STREAM, PILOT_STREAM, Random, mix_bits};
 use crate::scene::Scene;
 use crate::surface::Surface;
@@ -37,7 +37,11 @@ impl Vertex {
     pub fn new(scene: &Scene, arrival: Arrival, bounce: u32) -> Self {
         Self {
             arrival,
-            surface: Surface::new(scene, arrival.hit, arrival.direction),
+            surface: if scene.features.sites != 0 {
+                site_or_surface(scene, arrival.hit, arrival.direction)
+            } else {
+                Surface::new(scene, arrival.hit, arrival.direction)
+            },
             throughput: arrival.throughput,
             random: path_random(scene, arrival.slot, bounce),
             bounce,

@@ -6,7 +6,7 @@
 (48, 64, 3)
 """
 
-from . import _native, distributed, sampling
+from . import _native, bake, distributed, sampling
 from ._capture import Capture, merge, read
 from ._errors import (
     CaptureError,
@@ -38,6 +38,7 @@ __all__ = [
     "SceneWarning",
     "SettingError",
     "Settings",
+    "bake",
     "devices",
     "distributed",
     "load",

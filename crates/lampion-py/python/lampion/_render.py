@@ -85,9 +85,17 @@ def render(
 
 def native_settings(scene: Scene, settings: Settings) -> dict[str, object]:
     """The settings, over the scene's changes to its camera."""
+    return to_native(require_scene(scene)._view) | to_native(settings)
+
+
+def require_scene(scene: Scene) -> Scene:
     if not isinstance(scene, Scene):
         raise TypeError(f"scene must be a Scene, such as lampion.load gives, not {type(scene).__name__}")
-    return to_native(scene._view) | to_native(settings)
+    return scene
+
+
+def invalid_samples_warning(count: int) -> str:
+    return f"{count} invalid samples (not finite, or negative) were counted as black"
 
 
 def warn_of_surprises(scene: Scene, capture: Capture) -> None:
@@ -95,6 +103,6 @@ def warn_of_surprises(scene: Scene, capture: Capture) -> None:
     known = "\n".join(scene.notes).splitlines()
     messages = [note for note in capture._native.notes() if note not in known]
     if invalid := capture.info["invalid_samples"]:
-        messages.append(f"{invalid} invalid samples (not finite, or negative) were counted as black")
+        messages.append(invalid_samples_warning(invalid))
     for message in messages:
         warnings.warn(message, SceneWarning, stacklevel=3)

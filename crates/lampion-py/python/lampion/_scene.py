@@ -114,13 +114,15 @@ class Scene:
         name: str = "",
         normals: ArrayLike | None = None,
         uvs: ArrayLike | None = None,
+        lightmap_uvs: ArrayLike | None = None,
         colors: ArrayLike | None = None,
         transforms: ArrayLike | None = None,
     ) -> None:
         """Adds `triangles` (m, 3), counter-clockwise from the front, over `positions` (n, 3).
 
         `normals` (n, 3), `uvs` (n, 2) and `colors` (n, 3 or 4) belong to the positions. `transforms` is an affine
-        matrix (4, 4), or a stack of them that places one shared copy each.
+        matrix (4, 4), or a stack of them that places one shared copy each. `lightmap_uvs` (n, 2) is the second UV set,
+        and also the first if there are no `uvs`.
         """
         matrices = np.eye(4) if transforms is None else np.asarray(transforms)
         matrices = floats("transforms", matrices[None] if matrices.ndim == 2 else matrices, None, 4, 4)
@@ -132,6 +134,7 @@ class Scene:
             "triangles": triangle_indices(triangles),
             "normals": None if normals is None else floats("normals", normals, None, 3),
             "uvs": None if uvs is None else floats("uvs", uvs, None, 2),
+            "lightmap_uvs": None if lightmap_uvs is None else floats("lightmap_uvs", lightmap_uvs, None, 2),
             "colors": None if colors is None else floats("colors", with_alpha(np.asarray(colors), 1), None, 4),
             "transforms": matrices,
         }

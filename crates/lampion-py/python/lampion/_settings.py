@@ -27,35 +27,40 @@ class View(TypedDict, total=False):
     focus: float | None
 
 
-class Settings(View, total=False):
-    """Each has the meaning and the default of the flag of `lampion render` with its name."""
+class Transport(TypedDict, total=False):
+    """What pictures and bakes share."""
 
     spp: int | None
-    size: int | tuple[int, int] | None
-    """The width, or the width and the height."""
-    crop: tuple[int, int, int, int] | None
-    """x, y, width and height."""
     depth: int | None
     seed: int | None
     light_sampling: Literal["adaptive", "uniform-area", "projected-solid-angle", "form-factor"] | None
     learning: bool | None
     roulette_start: int | None
     secondary_range: float | None
-    filter: Literal["box", "tent", "gaussian", "blackman-harris", "mitchell", "lanczos"] | None
     env: ArrayLike | None
     """Constant radiance in place of the scene's environment."""
     env_strength: float | None
     env_rotation: float | None
     """In degrees."""
+    traversal: Literal["triangle-loop", "compute-bvh", "native-query"] | None
+    device: Literal["auto", "cpu", "gpu", "oracle"] | None
+    threads: int | None
+
+
+class Settings(View, Transport, total=False):
+    """Each has the meaning and the default of the flag of `lampion render` with its name."""
+
+    size: int | tuple[int, int] | None
+    """The width, or the width and the height."""
+    crop: tuple[int, int, int, int] | None
+    """x, y, width and height."""
+    filter: Literal["box", "tent", "gaussian", "blackman-harris", "mitchell", "lanczos"] | None
     layers: Sequence[LayerName] | None
     light_groups: Mapping[str, str | Sequence[str]] | None
     """For each group's name, the patterns of its materials' or nodes' names."""
     graph: Path | None
     """A render graph in the path integrator's place: a template's name, or a file."""
     graph_settings: Mapping[str, object] | None
-    traversal: Literal["triangle-loop", "compute-bvh", "native-query"] | None
-    device: Literal["auto", "cpu", "gpu", "oracle"] | None
-    threads: int | None
 
 
 def to_native(settings: Mapping[str, Any], known: type = Settings) -> dict[str, Any]:
@@ -80,13 +85,13 @@ def _convert(name: str, value: Any) -> Any:
         case "env":
             return rgb(name, value, SettingError)
         case "layers":
-            return _texts(value)
+            return texts(value)
         case "graph_settings":
             return [(key, str(setting)) for key, setting in dict(value).items()]
         case "light_groups":
-            return [(group, _texts(patterns)) for group, patterns in dict(value).items()]
+            return [(group, texts(patterns)) for group, patterns in dict(value).items()]
     return value
 
 
-def _texts(value: str | Sequence[str]) -> list[str]:
+def texts(value: str | Sequence[str]) -> list[str]:
     return [value] if isinstance(value, str) else list(value)

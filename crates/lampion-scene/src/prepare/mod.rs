@@ -121,6 +121,8 @@ impl Prepared {
             texels: Buffer(&self.materials.texels),
             environment_words: Buffer::default(),
             filter_spans: Buffer::default(),
+            site_starts: Buffer::default(),
+            site_patches: Buffer::default(),
             lights: Buffer(&self.lights),
             light_groups: Buffer::default(),
             emitters: Buffer::default(),

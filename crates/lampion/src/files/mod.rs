@@ -8,7 +8,7 @@ mod recorder;
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{BufReader, Cursor, Write};
+use std::io::{BufReader, Cursor, Read, Write};
 use std::path::Path;
 
 pub use luhdr::LuhdrFields;
@@ -183,6 +183,18 @@ pub fn read_identity(path: impl AsRef<Path>) -> Result<BTreeMap<String, String>>
         Format::Luhdr => Ok(luhdr::read(reader)?.identity.iter().flat_map(Identity::to_entries).collect()),
         Format::Png => Ok(BTreeMap::new()),
     })
+}
+
+/// A text file of up to `max_bytes`, decoded by any byte-order mark, with plain line feeds.
+pub(crate) fn read_text(path: &Path, max_bytes: u64) -> Result<String> {
+    let file = File::open(path).map_err(|cause| Error::file(path, cause))?;
+    let decoded = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(file);
+    let mut bytes = Vec::new();
+    decoded.take(max_bytes + 1).read_to_end(&mut bytes).map_err(|cause| Error::file(path, cause))?;
+    if bytes.len() as u64 > max_bytes {
+        return Err(Error::file(path, format!("it is larger than the limit of {} MiB", max_bytes >> 20)));
+    }
+    Ok(String::from_utf8_lossy(&bytes).replace("\r\n", "\n"))
 }
 
 fn read_with<T>(path: &Path, read: impl FnOnce(BufReader<File>, Format) -> std::result::Result<T, Cause>) -> Result<T> {

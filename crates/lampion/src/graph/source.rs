@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 use std::fmt::Display;
-use std::io::Read;
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
+use crate::files::read_text;
 use crate::{Error, Result};
 
 /// The most bytes in a graph or a shader.
@@ -22,14 +22,7 @@ pub(crate) struct Source {
 
 impl Source {
     pub fn read(path: &Path) -> Result<Self> {
-        let file = std::fs::File::open(path).map_err(|cause| Error::file(path, cause))?;
-        let decoded = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(file);
-        let mut bytes = Vec::new();
-        decoded.take(MAX_BYTES + 1).read_to_end(&mut bytes).map_err(|cause| Error::file(path, cause))?;
-        if bytes.len() as u64 > MAX_BYTES {
-            return Err(Error::file(path, format!("it is larger than the limit of {} MiB", MAX_BYTES >> 20)));
-        }
-        Ok(Self { name: path.display().to_string(), text: String::from_utf8_lossy(&bytes).replace("\r\n", "\n") })
+        Ok(Self { name: path.display().to_string(), text: read_text(path, MAX_BYTES)? })
     }
 
     /// The line of the byte at `offset`, from 1.

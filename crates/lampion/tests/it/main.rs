@@ -3,6 +3,7 @@
 //! The GPU is skipped where there is no adapter, unless the environment variable `CI` is set.
 
 mod agreement;
+mod baking;
 mod closed_forms;
 mod coincidence;
 mod determinism;
