@@ -19,6 +19,8 @@ mod options;
 mod render;
 mod sampling;
 mod values;
+#[cfg(feature = "viewer")]
+mod view;
 
 use std::process::ExitCode;
 
@@ -43,6 +45,9 @@ struct Arguments {
 enum Command {
     /// Render a scene to an EXR, LUHDR or PNG file.
     Render(render::Arguments),
+    /// Look around a scene in a window, compare estimators and edit graphs.
+    #[cfg(feature = "viewer")]
+    View(view::Arguments),
     /// Describe a scene, or tell how a picture was rendered.
     Info(info::Arguments),
     /// List the devices that can render.
@@ -66,6 +71,8 @@ impl Command {
     fn run(self) -> anyhow::Result<String> {
         match self {
             Self::Render(arguments) => render::run(arguments),
+            #[cfg(feature = "viewer")]
+            Self::View(arguments) => view::run(arguments),
             Self::Info(arguments) => info::run(&arguments),
             Self::Devices(arguments) => Ok(devices::run(&arguments)),
             Self::Diff(arguments) => diff::run(&arguments),

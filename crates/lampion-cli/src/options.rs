@@ -43,7 +43,7 @@ pub struct SceneOptions {
     animation: Option<String>,
     /// Set a parameter of a Mitsuba file, or a setting of a graph; may be given more than once
     #[arg(short = 'D', value_name = "KEY=VALUE", value_parser = values::definition)]
-    definitions: Vec<(String, String)>,
+    pub definitions: Vec<(String, String)>,
     /// Refuse a file of which anything would be approximated or left out
     #[arg(long)]
     strict: bool,
@@ -101,7 +101,7 @@ impl SceneOptions {
 pub struct DeviceOptions {
     /// Where to render; auto takes a hardware GPU if there is one, and oracle is the slow scalar reference
     #[arg(long, value_parser = values::one_of(&Device::ALL, Device::name), default_value = Device::default().name())]
-    device: Device,
+    pub device: Device,
     /// How rays find their hits; the picture is the same
     #[arg(long, value_name = "KIND", default_value = Traversal::default().name())]
     #[arg(value_parser = values::one_of(&Traversal::ALL, Traversal::name))]
@@ -152,6 +152,9 @@ pub struct PictureOptions {
     /// Keep adaptive from learning visibility; for study, as it only adds noise
     #[arg(long)]
     no_learning: bool,
+    /// Add the sun and sky to a scene that only glows, even with a camera or --eye
+    #[arg(long)]
+    daylight: bool,
     #[command(flatten)]
     camera: CameraOptions,
     #[command(flatten)]
@@ -165,7 +168,8 @@ impl PictureOptions {
         if composition.is_automatic(scene) {
             scene.notes.push("The scene has no camera, so one that shows all of it was added; --eye moves it.".into());
         }
-        if composition.needs_daylight(scene) && !self.environment.is_given() {
+        let needs_daylight = composition.needs_daylight(scene) || self.daylight && scene.at_most_glows();
+        if needs_daylight && !self.environment.is_given() {
             scene.add_daylight();
         }
     }

@@ -84,7 +84,7 @@ impl Composition {
     }
 
     /// `camera`, with the changes.
-    fn adjust(&self, mut camera: Camera, scene: &Scene) -> Result<Camera> {
+    pub fn adjust(&self, mut camera: Camera, scene: &Scene) -> Result<Camera> {
         if let Some(vertical_fov) = self.fov {
             camera.projection = Projection::Perspective { vertical_fov };
         }

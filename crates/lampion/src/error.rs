@@ -45,6 +45,9 @@ pub enum Error {
     /// The progress callback has ended a bake, which has no partial result.
     #[error("the bake was stopped")]
     Stopped,
+    /// A [`Preview`](crate::Preview) was told to give up.
+    #[error("the preview was abandoned")]
+    Abandoned,
     /// Two pictures cannot be compared.
     #[error("the picture is {}x{}, but the reference is {}x{}", picture.0, picture.1, reference.0, reference.1)]
     SizeMismatch {

@@ -25,7 +25,7 @@ mod settings;
 mod tone_map;
 mod wgsl_words;
 
-pub use backend::{DeviceInfo, devices};
+pub use backend::{DeviceInfo, SharedGpu, devices};
 pub use capture::Capture;
 pub use composition::Composition;
 pub use denoise::Denoiser;
@@ -39,7 +39,7 @@ pub use layers::{Extra, Layer, LightGroup};
 pub use merge::Merger;
 pub use metrics::Comparison;
 pub use picture::Picture;
-pub use renderer::Renderer;
+pub use renderer::{Frame, Preview, Renderer};
 pub use samples::SampleRanges;
 pub use schedule::{CheckpointCallback, Control, Progress, ProgressCallback};
 pub use settings::{Crop, Device, LightSampling, Settings, Shard, Traversal};

@@ -1,6 +1,7 @@
 //! Readies a scene's buffers for a render, and runs the path integrator or a graph on any back end.
 
 mod baking;
+mod preview;
 
 use std::ops::{ControlFlow, Range};
 use std::time::Duration;
@@ -16,6 +17,7 @@ use lampion_scene::prepare::{
 };
 use lampion_scene::{Camera, Filter, Scene};
 
+pub use self::preview::{Frame, Preview};
 use crate::backend::{self, Backend, Change};
 use crate::bake::Sites;
 use crate::graph::{Capability, Plan, kernel_settings};

@@ -14,3 +14,5 @@ mod render;
 mod sandbox;
 #[path = "../../../lampion-scene/tests/it/shared_folder.rs"]
 mod shared_folder;
+#[cfg(feature = "viewer")]
+mod view;

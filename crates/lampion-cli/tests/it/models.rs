@@ -106,7 +106,7 @@ fn a_glowing_texture_counts_as_light_only_for_a_chosen_view() {
     sandbox.write("glow.gltf", file.to_string());
     let adds_light =
         |flags: &str| sandbox.run(&format!("render glow.gltf -o a.exr {flags} {QUICK}")).stderr.contains("a sun");
-    assert_eq!(["", "--eye 0,0,3"].map(adds_light), [true, false]);
+    assert_eq!(["", "--eye 0,0,3", "--eye 0,0,3 --daylight"].map(adds_light), [true, false, true]);
 }
 
 #[test]

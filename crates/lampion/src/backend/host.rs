@@ -1,6 +1,7 @@
 //! Runs waves on the threads of the current rayon pool, for the SIMD kernel and for the oracle.
 
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 use lampion_kernel::geometry::Ray;
 use lampion_kernel::intersection::Crossing;
@@ -32,15 +33,20 @@ pub(super) struct Host {
     /// Workers that no thread is using, with their warm queues.
     idle: Mutex<Vec<(Box<dyn Worker>, Harvest)>>,
     graph: Option<HostGraph>,
+    abandoned: Arc<AtomicBool>,
 }
 
 impl Host {
     pub fn simd(instruction_set: InstructionSet, stack_height: usize) -> Self {
-        Self { instruction_set: Some(instruction_set), stack_height, idle: Mutex::default(), graph: None }
+        Self { instruction_set: Some(instruction_set), stack_height, ..Self::oracle() }
     }
 
     pub fn oracle() -> Self {
-        Self { instruction_set: None, stack_height: 0, idle: Mutex::default(), graph: None }
+        Self { instruction_set: None, stack_height: 0, idle: Mutex::default(), graph: None, abandoned: Arc::default() }
+    }
+
+    pub fn is_abandoned(&self) -> bool {
+        self.abandoned.load(Ordering::Relaxed)
     }
 
     pub fn with_worker<T>(&self, work: impl FnOnce(&mut dyn Worker, &mut Harvest) -> T) -> T {
@@ -61,7 +67,7 @@ impl Host {
     fn run_task(&self, scene: &Scene, task: Wave, mut reap: impl FnMut(Wave, &mut Harvest)) -> Statistics {
         self.with_worker(|worker, harvest| {
             (harvest.closest_rays, harvest.shadow_rays) = (0, 0);
-            for wave in waves(task, WAVE_SAMPLES, u32::MAX) {
+            for wave in waves(task, WAVE_SAMPLES, u32::MAX).take_while(|_| !self.is_abandoned()) {
                 harvest.deposits.clear();
                 harvest.deposits.resize((wave.plane_size() * scene.features.planes()) as usize, Default::default());
                 worker.run_wave(&Scene { wave: &wave, ..*scene }, harvest);
@@ -95,6 +101,7 @@ impl Backend for Host {
     }
 
     fn begin(&mut self, scene: &Scene, graph: Option<Plan>, history: &History) -> Result<()> {
+        self.abandoned = Arc::default();
         self.graph = graph.map(|plan| HostGraph::new(scene, plan, history)).transpose()?;
         Ok(())
     }
@@ -141,6 +148,10 @@ impl Backend for Host {
         let tasks = film.sums.totals.par_chunks_mut(task_pixels * stride).with_max_len(8);
         film.statistics += tasks.enumerate().map(render_task).sum();
         Ok(())
+    }
+
+    fn abandon_on(&mut self, flag: Arc<AtomicBool>) {
+        self.abandoned = flag;
     }
 
     fn finish(&mut self, film: &mut Film) -> Result<()> {

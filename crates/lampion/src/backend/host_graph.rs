@@ -93,7 +93,7 @@ impl HostGraph {
             statistics
         };
         let tasks = film.sums.totals.par_chunks_mut(task_pixels * stride).with_max_len(8);
-        film.statistics += tasks.enumerate().map_init(new_buffers, render_task).sum();
+        film.statistics += tasks.enumerate().filter(|_| !host.is_abandoned()).map_init(new_buffers, render_task).sum();
     }
 
     /// Runs each pass over the whole picture, whatever the crop.

@@ -6,7 +6,10 @@ mod host_graph;
 mod oracle;
 
 use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
+use glam::DVec3;
 use lampion_kernel::geometry::Ray;
 use lampion_kernel::intersection::Crossing;
 use lampion_kernel::light::learned::Lesson;
@@ -16,12 +19,13 @@ use lampion_scene::prepare::{ClusterLayout, Prepared};
 use lampion_simd::InstructionSet;
 
 use self::gpu::Gpu;
+pub use self::gpu::SharedGpu;
 pub(crate) use self::gpu::check_pass;
 use self::host::Host;
 pub(crate) use self::host::RUN_SAMPLES;
 use crate::capture::History;
 use crate::graph::{Capability, Plan};
-use crate::{Device, Error, Film, Result, Statistics, Traversal};
+use crate::{Device, Error, Film, Result, Statistics, ToneMap, Traversal};
 
 /// Runs passes of the kernel over a scene.
 ///
@@ -51,6 +55,20 @@ pub(crate) trait Backend: Send {
     fn snapshot(&mut self, film: &mut Film) -> Result<Option<Film>>;
     /// Forgets the sums of a render that has failed.
     fn discard(&mut self) {}
+    /// Until the next [`Backend::begin`], lets passes leave work undone while `flag` is set.
+    fn abandon_on(&mut self, _flag: Arc<AtomicBool>) {}
+    /// Returns once the passes so far have run.
+    fn wait(&mut self) -> Result<()> {
+        Ok(())
+    }
+    /// Shows the mean of the sum of `slots`, if the device keeps sums that `film` lacks.
+    fn paint(&mut self, _film: &Film, _slots: Range<usize>, _tone_map: ToneMap) -> Result<Option<wgpu::Texture>> {
+        Ok(None)
+    }
+    /// Adds what `film` lacks of one pixel to `totals`, and brings its statistics up to date.
+    fn peek(&mut self, _film: &mut Film, _pixel: usize, _totals: &mut [DVec3]) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// Which buffers have changed.
@@ -83,6 +101,11 @@ pub(crate) fn open(
             _ => open(scene, Device::Cpu, traversal),
         },
     }
+}
+
+/// Prepares `scene` for a GPU that is open already.
+pub(crate) fn open_shared(scene: &lampion_scene::Scene, gpu: &SharedGpu) -> Result<(Box<dyn Backend>, Prepared)> {
+    Ok((Box::new(Gpu::sharing(gpu)), Prepared::new(scene, COMPUTE_NODE_WIDTH)?))
 }
 
 /// Roughly how many ordinary samples one costs, where it loops over all triangles or all emitters. Passes and waves

@@ -1,12 +1,14 @@
 //! Per-pixel totals in named layers, and their way to and from a capture's channels.
 
+use std::ops::Range;
+
 use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 
 use super::blocks::{Blocks, block_bits, block_counts, block_range};
 use crate::capture::{Channels, History};
 use crate::layers::channel_names;
-use crate::{Capture, Error, Extra, Identity, Layer, LightGroup, Picture, Result};
+use crate::{Capture, Crop, Error, Extra, Identity, Layer, LightGroup, Picture, Result};
 
 /// Fewer blocks than this say too little about their spread.
 const LEAST_BLOCKS: usize = 4;
@@ -120,6 +122,26 @@ impl Sums {
         layers
             .extend(self.block_counts().into_iter().map(|(index, _)| (Some(block_name(index)), Reading::Block(index))));
         layers
+    }
+
+    /// The slots that add up to the picture or to a layer, if it is a plain mean.
+    pub fn slots_of(&self, name: Option<&str>) -> Option<Range<usize>> {
+        match self.layers().into_iter().find(|(layer, _)| layer.as_deref() == name)?.1 {
+            Reading::Picture => Some(0..self.parts),
+            Reading::Mean(slot) => Some(slot..slot + 1),
+            _ => None,
+        }
+    }
+
+    /// The index and the totals of the window's pixel that is nearest to this column and row, without any blocks.
+    pub fn of_pixel(&self, x: u32, y: u32) -> (usize, Self) {
+        let window = self.identity.window();
+        let (x, y) = (x.min(window.width - 1), y.min(window.height - 1));
+        let index = (y * window.width + x) as usize;
+        let crop = Some(Crop { x: window.x + x, y: window.y + y, width: 1, height: 1 });
+        let totals = self.totals[index * self.stride()..][..self.stride()].to_vec();
+        let (identity, slots) = (Identity { crop, ..self.identity.clone() }, self.slots.clone());
+        (index, Self { identity, totals, history: Vec::new(), slots, parts: self.parts, blocks: None })
     }
 
     fn block_counts(&self) -> Vec<(usize, f64)> {

@@ -15,6 +15,7 @@
 //! ```
 
 mod document;
+mod file;
 mod interface;
 mod plan;
 mod resolve;
@@ -29,13 +30,14 @@ use serde::Deserialize;
 
 use self::document::Document;
 pub(crate) use self::document::{Capability, Element};
+pub use self::file::{GraphFile, Origin};
 pub(crate) use self::interface::Scan;
 pub(crate) use self::plan::{Access, Buffer, Pass, Plan, Port};
 pub use self::setting::Setting;
 pub(crate) use self::setting::kernel_settings;
 use self::source::{Place, Source, listed};
 pub use self::templates::{SCHEMA, TEMPLATES, Template};
-use crate::{Error, Result, ToneMap};
+use crate::{Result, ToneMap};
 
 /// The version of the graph format.
 pub const FORMAT_VERSION: u32 = 1;
@@ -61,20 +63,7 @@ pub struct PassInfo<'a> {
 impl Graph {
     /// Reads and checks the template of this name, or else a graph's file or the folder that holds its `graph.json`.
     pub fn open(graph: impl AsRef<Path>) -> Result<Self> {
-        let mut path = graph.as_ref().to_owned();
-        if let Some(template) = TEMPLATES.iter().find(|template| path.as_os_str() == template.name) {
-            let source =
-                |name: &str, text: &str| Source { name: format!("{}/{name}", template.name), text: text.into() };
-            let read_shader = |name: &str| Ok(source(name, template.shader(name)));
-            return Self::new(&source(templates::GRAPH_FILE, template.graph), &read_shader);
-        }
-        if path.is_dir() {
-            path.push(templates::GRAPH_FILE);
-        } else if !path.exists() {
-            return Err(Error::file(&path, format!("it is no file, nor one of the templates {}", Template::names())));
-        }
-        let read_shader = |name: &str| Source::read(&path.with_file_name(name.replace('\\', "/")));
-        Self::new(&Source::read(&path)?, &read_shader)?.checked()
+        GraphFile::open(graph)?.graph()
     }
 
     fn new(source: &Source, read_shader: resolve::ReadShader) -> Result<Self> {

@@ -7,12 +7,18 @@ use wgpu::{Adapter, DeviceType};
 use crate::backend::DeviceInfo;
 use crate::{Device, Error, Result, Traversal};
 
-/// Every adapter, from the best down.
-fn adapters() -> Vec<Adapter> {
+/// How wgpu refuses to configure a window's surface while the queue is busy. The window tries again.
+const SURFACE_BUSY: &str = "before reconfiguring the Surface";
+
+pub(super) fn instance() -> wgpu::Instance {
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
     descriptor.flags.remove(wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL);
-    let backends = descriptor.backends;
-    let mut adapters = pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(backends));
+    wgpu::Instance::new(descriptor)
+}
+
+/// Every adapter, from the best down.
+fn adapters(instance: &wgpu::Instance) -> Vec<Adapter> {
+    let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
     adapters.sort_by_key(|adapter| match adapter.get_info().device_type {
         DeviceType::DiscreteGpu => 0,
         DeviceType::IntegratedGpu => 1,
@@ -23,8 +29,12 @@ fn adapters() -> Vec<Adapter> {
 }
 
 pub(in crate::backend) fn best_adapter() -> Result<Adapter> {
+    best_adapter_of(&instance())
+}
+
+pub(super) fn best_adapter_of(instance: &wgpu::Instance) -> Result<Adapter> {
     let missing = || Error::Device("no GPU adapter was found; it needs a Vulkan, Metal or Direct3D 12 driver".into());
-    adapters().into_iter().next().ok_or_else(missing)
+    adapters(instance).into_iter().next().ok_or_else(missing)
 }
 
 pub(in crate::backend) fn is_hardware(adapter: &Adapter) -> bool {
@@ -43,10 +53,11 @@ pub(in crate::backend) fn describe_adapters() -> Vec<DeviceInfo> {
             refusal: Context::open(&adapter, Traversal::default()).err().map(|error| error.to_string()),
         }
     };
-    adapters().into_iter().map(describe).collect()
+    adapters(&instance()).into_iter().map(describe).collect()
 }
 
 /// An open device.
+#[derive(Clone)]
 pub(super) struct Context {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
@@ -54,6 +65,8 @@ pub(super) struct Context {
     pub is_hardware: bool,
     /// The most bytes in one binding.
     pub binding_size: u64,
+    /// Held while commands are submitted.
+    pub submitting: Arc<Mutex<()>>,
     /// The first error that the device has reported.
     failure: Arc<Mutex<Option<String>>>,
 }
@@ -95,9 +108,18 @@ impl Context {
             wgpu::Error::OutOfMemory { .. } => {
                 report("it has too little memory for this scene and picture; try --device cpu".into())
             }
+            other if other.to_string().contains(SURFACE_BUSY) => {}
             other => report(other.to_string()),
         }));
-        let context = Self { device, queue, name, is_hardware: is_hardware(adapter), binding_size, failure };
+        let context = Self {
+            device,
+            queue,
+            name,
+            is_hardware: is_hardware(adapter),
+            binding_size,
+            submitting: Arc::default(),
+            failure,
+        };
         if !context.is_hardware {
             context.require_long_loops()?;
         }
@@ -132,7 +154,9 @@ impl Context {
     pub fn submit(&self, record: impl FnOnce(&mut wgpu::CommandEncoder)) -> wgpu::SubmissionIndex {
         let mut encoder = self.device.create_command_encoder(&Default::default());
         record(&mut encoder);
-        self.queue.submit([encoder.finish()])
+        let commands = encoder.finish();
+        let _turn = self.submitting.lock();
+        self.queue.submit([commands])
     }
 
     /// Waits for one submission, or for all.

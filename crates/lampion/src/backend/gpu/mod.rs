@@ -6,11 +6,16 @@ mod heap;
 mod native;
 mod pass_check;
 mod pass_source;
+mod screen;
 mod shaders;
+mod shared;
 mod specialize;
 mod timer;
 mod wavefront;
 
+use std::ops::Range;
+
+use glam::DVec3;
 use lampion_kernel::geometry::Ray;
 use lampion_kernel::intersection::Crossing;
 use lampion_kernel::light::learned::Lesson;
@@ -26,13 +31,15 @@ use self::adapter::Context;
 pub(super) use self::adapter::{best_adapter, describe_adapters, is_hardware};
 use self::graph::GpuGraph;
 pub(crate) use self::pass_check::check_pass;
+use self::screen::{Screen, Source};
+pub use self::shared::SharedGpu;
 use self::wavefront::Wavefront;
 use super::oracle::Oracle;
 use super::{Backend, Change};
 use crate::capture::History;
 use crate::film::add_sums;
 use crate::graph::Plan;
-use crate::{Device, Film, Result, Statistics, Traversal};
+use crate::{Device, Film, Result, Statistics, ToneMap, Traversal};
 
 /// The sums in `f32` are folded into the film at every multiple of this many samples.
 const FOLD_SAMPLES: u32 = 1024;
@@ -41,12 +48,29 @@ pub(super) struct Gpu {
     wavefront: Wavefront,
     /// The film's sums since the last fold, in bands that each fit a binding.
     bands: Vec<wgpu::Buffer>,
+    /// Whether this render has folded any sums.
+    has_folded: bool,
     graph: Option<GpuGraph>,
+    screen: Option<Screen>,
 }
 
 impl Gpu {
     pub fn new(adapter: &wgpu::Adapter, traversal: Traversal) -> Result<Self> {
-        Ok(Self { wavefront: Wavefront::new(Context::open(adapter, traversal)?), bands: Vec::new(), graph: None })
+        Context::open(adapter, traversal).map(Self::on)
+    }
+
+    pub fn sharing(gpu: &SharedGpu) -> Self {
+        Self::on(gpu.context.clone())
+    }
+
+    fn on(context: Context) -> Self {
+        Self { wavefront: Wavefront::new(context), bands: Vec::new(), has_folded: false, graph: None, screen: None }
+    }
+
+    fn clear_bands(&mut self, has_folded: bool) {
+        self.bands.clear();
+        self.has_folded = has_folded;
+        self.screen.iter_mut().for_each(|screen| screen.folded = None);
     }
 
     fn context(&self) -> &Context {
@@ -60,15 +84,11 @@ impl Gpu {
     /// Adds the bands' sums to `film`.
     fn read_bands(&self, film: &mut Film) -> Result<()> {
         let (band_pixels, stride, quads) = (self.band_pixels(film), film.sums.stride(), quads_per_pixel(film));
-        let packed_quads = if self.graph.is_some() { 0 } else { size_of::<PixelSums>() / 16 };
+        let packed_quads = packed_quads(film);
         for (totals, band) in film.sums.totals.chunks_mut(band_pixels * stride).zip(&self.bands) {
             self.context().read(band, totals.len() / stride * quads, |sums: &[[f32; 4]]| {
                 let pixels = totals.par_chunks_exact_mut(stride).zip(sums.par_chunks_exact(quads));
-                pixels.with_min_len(1 << 14).for_each(|(totals, sums)| {
-                    let (packed, extras) = sums.split_at(packed_quads);
-                    let extras = extras.iter().map(|&[red, green, blue, _]| vec3(red, green, blue));
-                    add_sums(totals, bytemuck::cast_slice(packed).iter().copied().chain(extras));
-                });
+                pixels.with_min_len(1 << 14).for_each(|(totals, sums)| add_quads(totals, sums, packed_quads));
             })?;
         }
         Ok(())
@@ -167,7 +187,7 @@ impl Backend for Gpu {
 
     fn finish(&mut self, film: &mut Film) -> Result<()> {
         self.read_bands(film)?;
-        self.bands.clear();
+        self.clear_bands(true);
         self.report(film)
     }
 
@@ -179,8 +199,47 @@ impl Backend for Gpu {
     }
 
     fn discard(&mut self) {
-        self.bands.clear();
+        self.clear_bands(false);
     }
+
+    fn wait(&mut self) -> Result<()> {
+        self.context().wait(None)
+    }
+
+    fn paint(&mut self, film: &Film, slots: Range<usize>, tone_map: ToneMap) -> Result<Option<wgpu::Texture>> {
+        let source =
+            Source { film, has_folded: self.has_folded, bands: &self.bands, band_pixels: self.band_pixels(film) };
+        let context = &self.wavefront.context;
+        let texture = self.screen.get_or_insert_with(|| Screen::new(context)).paint(context, source, slots, tone_map);
+        context.check().map(|()| Some(texture))
+    }
+
+    fn peek(&mut self, film: &mut Film, pixel: usize, totals: &mut [DVec3]) -> Result<()> {
+        let (band_pixels, quads) = (self.band_pixels(film), quads_per_pixel(film));
+        if let Some(band) = self.bands.get(pixel / band_pixels) {
+            let offset = (pixel % band_pixels * quads * 16) as u64;
+            self.context().read_from(band, offset, quads, |sums| add_quads(totals, sums, packed_quads(film)))?;
+        }
+        self.wavefront.take_counts(&mut film.statistics).map(drop)
+    }
+}
+
+/// The quads at the start of a pixel in which colours follow each other without padding.
+fn packed_quads(film: &Film) -> usize {
+    if film.settings.graph.is_some() { 0 } else { size_of::<PixelSums>() / 16 }
+}
+
+/// Where in a pixel's sums a slot of the film starts.
+fn first_word(film: &Film, slot: usize) -> usize {
+    let packed_slots = 4 * packed_quads(film) / 3;
+    3 * slot + slot.saturating_sub(packed_slots)
+}
+
+/// Adds one pixel's sums to its totals.
+fn add_quads(totals: &mut [DVec3], sums: &[[f32; 4]], packed_quads: usize) {
+    let (packed, extras) = sums.split_at(packed_quads);
+    let extras = extras.iter().map(|&[red, green, blue, _]| vec3(red, green, blue));
+    add_sums(totals, bytemuck::cast_slice(packed).iter().copied().chain(extras));
 }
 
 /// A pixel's [`PixelSums`], then 16 bytes for each further sum. A graph has only the latter.

@@ -1,0 +1,110 @@
+//! Loads the scene on a thread of its own, and again whenever its files change.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+
+use lampion::Settings;
+use lampion::scene::{Bounds, Scene};
+
+use crate::Launch;
+use crate::stamps::{POLL, Stamps};
+
+/// The kinds of file that a scene may refer to, without EXR, which renders keep rewriting.
+const PART_EXTENSIONS: &[&str] = &[
+    "bin",
+    "bmp",
+    "gz",
+    "hdr",
+    "jpeg",
+    "jpg",
+    "ktx2",
+    "mtl",
+    "obj",
+    "pbrt",
+    "ply",
+    "png",
+    "serialized",
+    "tga",
+    "webp",
+    "xml",
+];
+/// The most entries that are looked at around a scene.
+const MAX_ENTRIES: usize = 4096;
+
+pub struct Loaded {
+    pub scene: Arc<Scene>,
+    pub settings: Settings,
+    pub bounds: Option<Bounds>,
+}
+
+pub enum Report {
+    Started,
+    /// A scene that has not changed is the same `Arc` as before.
+    Finished(anyhow::Result<Box<Loaded>>),
+}
+
+pub struct Loader {
+    pub reports: Receiver<Report>,
+    reloads: Sender<()>,
+}
+
+impl Loader {
+    /// `wake` is called after each report.
+    pub fn start(launch: &Launch, wake: impl Fn() + Send + 'static) -> Self {
+        let ((report_sender, reports), (reloads, reload_receiver)) = (mpsc::channel(), mpsc::channel());
+        let (source, load) = (launch.source.clone(), launch.load.clone());
+        std::thread::spawn(move || {
+            let report = |report| {
+                let _ = report_sender.send(report);
+                wake();
+            };
+            let mut last: Option<Arc<Scene>> = None;
+            loop {
+                let stamps = Stamps::of(files(&source));
+                report(Report::Started);
+                report(Report::Finished(load().map(|(scene, settings)| {
+                    last.take_if(|last| **last != scene);
+                    let scene = last.get_or_insert_with(|| Arc::new(scene)).clone();
+                    Box::new(Loaded { bounds: scene.bounds(), scene, settings })
+                })));
+                if !await_change(&source, &stamps, &reload_receiver) {
+                    return;
+                }
+            }
+        });
+        Self { reports, reloads }
+    }
+
+    pub fn reload(&self) {
+        let _ = self.reloads.send(());
+    }
+}
+
+/// Waits until the files differ from `loaded` and have come to rest, or a reload is asked for. False means to end.
+fn await_change(source: &Path, loaded: &Stamps, reloads: &Receiver<()>) -> bool {
+    let mut before = None;
+    loop {
+        match reloads.recv_timeout(POLL) {
+            Err(RecvTimeoutError::Timeout) => {}
+            outcome => return outcome.is_ok(),
+        }
+        let now = Stamps::of(files(source));
+        if now != *loaded && before.as_ref() == Some(&now) {
+            return true;
+        }
+        before = Some(now);
+    }
+}
+
+/// The scene's file, and those that may be parts of it: beside it, or one folder down.
+fn files(source: &Path) -> Vec<PathBuf> {
+    let is = |path: &Path, kind: &str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(kind));
+    if !source.is_file() || is(source, "glb") {
+        return vec![source.into()];
+    }
+    let entries = |folder: &Path| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let beside: Vec<_> = entries(&source.with_file_name(".")).take(MAX_ENTRIES).collect();
+    let near = beside.iter().cloned().chain(beside.iter().flat_map(|folder| entries(folder))).take(MAX_ENTRIES);
+    near.filter(|path| PART_EXTENSIONS.iter().any(|kind| is(path, kind))).chain([source.into()]).collect()
+}
