@@ -58,7 +58,7 @@ enum Action {
 pub fn run(arguments: &Arguments) -> Result<String> {
     Ok(match &arguments.action {
         Action::List { json } => {
-            let graphs = TEMPLATES.iter().map(|template| Graph::open(template.name)).collect::<Result<Vec<_>, _>>()?;
+            let graphs: Vec<_> = TEMPLATES.iter().map(|template| template.open()).collect();
             match json {
                 true => console::json(&graphs.iter().map(json_summary).collect()),
                 false => graphs.iter().map(summary).collect::<Vec<_>>().join("\n"),

@@ -93,7 +93,7 @@ impl Shot {
 }
 
 impl Arguments {
-    /// Reads any graph, and gives it its settings. A PNG has no use for its further outputs.
+    /// Reads any graph, and gives it its settings.
     fn open_graph(&mut self) -> Result<()> {
         let Some(graph) = self.graph_source.as_ref().map(Graph::open).transpose()? else { return Ok(()) };
         ensure!(!self.output.writes(Format::Luhdr), "LUHDR has no sampler version for a graph; write an EXR");
@@ -101,7 +101,7 @@ impl Arguments {
         let definitions = self.scene.take_graph_settings(std::slice::from_ref(&graph));
         let graph = with_settings(graph, &definitions)?;
         self.output.tone_map = graph.tone_map();
-        self.graph = Some(if self.output.writes(Format::Exr) { graph } else { graph.picture_only() });
+        self.graph = Some(graph);
         Ok(())
     }
 }
@@ -162,8 +162,13 @@ fn view(arguments: &Arguments, scene: &Scene, shot: &Shot, fixed_view: &mut Opti
 fn settings(arguments: &Arguments, shot: &Shot, view: Settings, earlier: Option<&Identity>) -> Result<Settings> {
     let seed = view.seed.wrapping_add(shot.frame.unwrap_or(0).into());
     let samples = arguments.graph.as_ref().map_or(view.samples, Graph::sample_limit);
-    let settings =
-        Settings { light_sampling: arguments.light_sampling, graph: arguments.graph.clone(), samples, seed, ..view };
+    // A PNG has no use for a graph's further outputs, and a render that goes on keeps those that it began with.
+    let has_layers = earlier.map_or(arguments.output.writes(Format::Exr), |earlier| !earlier.graph_layers.is_empty());
+    let graph = arguments.graph.clone().map(|graph| if has_layers { graph } else { graph.picture_only() });
+    if graph != arguments.graph && arguments.output.writes(Format::Exr) {
+        console::note("The render began without the graph's further outputs, so the EXR has only its picture.");
+    }
+    let settings = Settings { light_sampling: arguments.light_sampling, graph, samples, seed, ..view };
     let mut settings = arguments.samples.adjust(arguments.layers.adjust(settings, &arguments.output)?, earlier);
     if arguments.output.denoise {
         let is_possible = |guide: &_| earlier.is_none_or(|earlier| earlier.layers.contains(guide));

@@ -277,6 +277,10 @@ impl Settings {
                 format!("the graph {:?} has history, so its samples cannot be cut into shards", graph.name()),
             )?;
             require(
+                !self.makes(Extra::Error) || !graph.has_history(),
+                format!("the graph {:?} has history, so its samples are correlated and hide its error", graph.name()),
+            )?;
+            require(
                 self.light_groups.is_empty() && !self.layers.iter().any(|layer| layer.is_guide()),
                 "a graph has its own outputs, and no light groups, alpha, albedo, normal or depth".into(),
             )?;

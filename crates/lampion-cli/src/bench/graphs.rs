@@ -27,6 +27,9 @@ impl GraphOptions {
     /// Each graph at each step of its sweeps, with a name that tells them apart.
     pub fn open(&self, scene: &mut SceneOptions) -> Result<Vec<(String, Graph)>> {
         let graphs = self.sources.iter().map(Graph::open).collect::<lampion::Result<Vec<_>>>()?;
+        for (index, (key, _)) in self.sweep.iter().enumerate() {
+            ensure!(self.sweep[..index].iter().all(|(earlier, _)| earlier != key), "{key:?} is swept twice");
+        }
         let definitions = scene.take_graph_settings(&graphs);
         // A key that no graph has goes to all, and so is refused.
         let applies = |graph: &Graph, key: &str| declares(graph, key) || !graphs.iter().any(|any| declares(any, key));

@@ -37,6 +37,17 @@ fn an_exr_has_the_outputs_before_tone_mapping_and_a_png_after() {
 }
 
 #[test]
+fn a_folder_with_a_templates_name_must_be_told_from_it() {
+    let sandbox = Sandbox::new();
+    sandbox.run("graph new restir-di restir-di");
+    sandbox.write("restir-di/primary.wgsl", "");
+    assert_mentions(&sandbox.run_expecting(1, "graph check restir-di").stderr, &["builtin:restir-di or ./restir-di"]);
+    sandbox.run_expecting(1, "graph check ./restir-di");
+    sandbox.run("graph check builtin:restir-di");
+    sandbox.run("graph list");
+}
+
+#[test]
 fn history_survives_in_the_file_that_is_resumed() {
     let sandbox = Sandbox::new();
     for flags in ["--spp 6 -o whole.exr", "--spp 3 -o parts.exr", "--spp 6 -o parts.exr --resume"] {
@@ -51,6 +62,7 @@ fn requests_that_a_graph_cannot_meet_are_refused_before_rendering() {
     for (flags, words) in [
         ("--graph restir", "`restir-di`"),
         ("--graph restir-di --shard 1/2", "has history"),
+        ("--graph restir-di --noise 0.1", "correlated"),
         ("--graph restir-di --depth 4", "has depth 1"),
         ("--graph restir-di -D RESTIR_RADIUS=0", "graph.json:"),
         ("--graph restir-di -D RADIUS=1", "`RESTIR_RADIUS`"),

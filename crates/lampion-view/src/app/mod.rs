@@ -88,7 +88,7 @@ impl Viewer {
             size: [0; 2],
             pixel: None,
             divider: 0.5,
-            catalogue: TEMPLATES.iter().map(|template| Graph::open(template.name).expect("it is valid")).collect(),
+            catalogue: TEMPLATES.iter().map(|template| template.open()).collect(),
             editor: None,
             dialog: None,
             may_close: false,

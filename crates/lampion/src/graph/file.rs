@@ -29,8 +29,16 @@ impl GraphFile {
     /// Reads what [`Graph::open`] reads, without checking it.
     pub fn open(graph: impl AsRef<Path>) -> Result<Self> {
         let mut path = graph.as_ref().to_owned();
+        if let Some(name) = path.to_str().and_then(|text| text.strip_prefix("builtin:")) {
+            return Template::named(name).map(Self::of);
+        }
         if let Some(&template) = TEMPLATES.iter().find(|template| path.as_os_str() == template.name) {
-            return Ok(Self { origin: Origin::Template(template), text: template.graph.into() });
+            let choice = format!("this is a template and a folder; write builtin:{0} or ./{0}", template.name);
+            return if path.join(GRAPH_FILE).exists() {
+                Err(Error::file(&path, choice))
+            } else {
+                Ok(Self::of(template))
+            };
         }
         if path.is_dir() {
             path.push(GRAPH_FILE);
@@ -38,6 +46,10 @@ impl GraphFile {
             return Err(Error::file(&path, format!("it is no file, nor one of the templates {}", Template::names())));
         }
         Ok(Self { text: Source::read(&path)?.text, origin: Origin::File(path) })
+    }
+
+    pub(super) fn of(template: Template) -> Self {
+        Self { origin: Origin::Template(template), text: template.graph.into() }
     }
 
     /// Reads its shaders, and checks it.

@@ -35,7 +35,8 @@ pub(crate) use self::interface::Scan;
 pub(crate) use self::plan::{Access, Buffer, Pass, Plan, Port};
 pub use self::setting::Setting;
 pub(crate) use self::setting::kernel_settings;
-use self::source::{Place, Source, listed};
+pub(crate) use self::source::Source;
+use self::source::{Place, listed};
 pub use self::templates::{SCHEMA, TEMPLATES, Template};
 use crate::{Result, ToneMap};
 
@@ -62,6 +63,7 @@ pub struct PassInfo<'a> {
 
 impl Graph {
     /// Reads and checks the template of this name, or else a graph's file or the folder that holds its `graph.json`.
+    /// `builtin:NAME` is always a template.
     pub fn open(graph: impl AsRef<Path>) -> Result<Self> {
         GraphFile::open(graph)?.graph()
     }
@@ -85,6 +87,11 @@ impl Graph {
 
     fn checked(self) -> Result<Self> {
         self.plan.passes.iter().try_for_each(|pass| crate::backend::check_pass(&self.plan, pass))?;
+        self.with_builtin_needs()
+    }
+
+    fn with_builtin_needs(self) -> Result<Self> {
+        self.plan.passes.iter().try_for_each(|pass| templates::require_builtin_needs(&self.plan, pass))?;
         Ok(self)
     }
 
@@ -98,7 +105,7 @@ impl Graph {
         };
         setting.set(value).map_err(|cause| source.error(setting.line, cause))?;
         // A constant's value can make WGSL invalid, as by a division by zero.
-        if self.passes().any(|pass| pass.is_edited) { self.checked() } else { Ok(self) }
+        if self.passes().any(|pass| pass.is_edited) { self.checked() } else { self.with_builtin_needs() }
     }
 
     /// The graph with only its first output, and without the passes that only the others need.

@@ -5,6 +5,7 @@ use lampion_kernel::graph::GraphSettings;
 use super::document::{Declaration, SettingKind};
 use super::source::{Place, listed};
 use crate::Result;
+use crate::wgsl_words::is_wgsl_name;
 
 /// A constant of every pass of a graph.
 #[derive(Clone, Debug)]
@@ -24,6 +25,7 @@ pub struct Setting {
 impl Setting {
     pub(super) fn new(name: &str, declaration: &Declaration, place: &Place) -> Result<Self> {
         place.require_identifier(name)?;
+        place.require(!is_wgsl_name(name), format_args!("`{name}` is a word of WGSL itself"))?;
         let Declaration { kind, default, min, max, choices, description } = declaration.clone();
         let range = match (kind, min, max, choices.len()) {
             (SettingKind::Choice, None, None, count @ 1..) => [0.0, (count - 1) as f64],
@@ -50,6 +52,11 @@ impl Setting {
         let value = chosen.or(text.trim().parse().ok()).filter(fits);
         self.value = value.ok_or_else(|| format!("{} cannot be {text:?}; it is {}", self.name, self.range()))?;
         Ok(())
+    }
+
+    /// Whether the value of `other` is within this one's range.
+    pub(super) fn admits(&self, other: &Self) -> bool {
+        (self.range[0]..=self.range[1]).contains(&other.value)
     }
 
     /// Its value, as `-D` takes it.

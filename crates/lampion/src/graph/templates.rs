@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use lampion_kernel::graph::BuiltinPass;
 
+use super::plan::{Pass, Plan};
 use super::source::{Source, listed};
+use super::{Graph, GraphFile};
 use crate::{Error, OutputFile, Result};
 
 /// The JSON schema of graph files.
@@ -15,7 +17,7 @@ pub(super) const GRAPH_FILE: &str = "graph.json";
 /// A built-in graph.
 #[derive(Clone, Copy, Debug)]
 pub struct Template {
-    /// The name that [`Graph::open`](super::Graph::open) knows it by.
+    /// The name that [`Graph::open`] knows it by.
     pub name: &'static str,
     pub(super) graph: &'static str,
     /// The name and the text of each WGSL file.
@@ -35,6 +37,11 @@ impl Template {
             .find(|template| template.name == name)
             .copied()
             .ok_or_else(|| Error::Setting(format!("there is no template {name:?}; there are {}", Self::names())))
+    }
+
+    /// Its graph, with the default settings.
+    pub fn open(self) -> Graph {
+        GraphFile::of(self).graph().expect("the templates are valid")
     }
 
     pub(super) fn names() -> String {
@@ -67,4 +74,28 @@ pub(super) fn builtin_pass(entry: &str, shaders: &[Source]) -> Option<BuiltinPas
         let exported = files.iter().map(|file| template.shader(file).trim_end());
         exported.eq(shaders.iter().map(|shader| shader.text.trim_end())).then_some(builtin)
     })
+}
+
+/// Fails unless an unedited pass has what its template gives it: settings within their ranges, and cells as long.
+pub(super) fn require_builtin_needs(plan: &Plan, pass: &Pass) -> Result<()> {
+    let has_pass = |template: &&Template| template.passes.iter().any(|own| Some(own.1) == pass.builtin);
+    let Some(template) = TEMPLATES.iter().find(has_pass) else { return Ok(()) };
+    let original = template.open().plan;
+    for setting in &plan.settings {
+        let is_used = pass.shaders.iter().any(|shader| shader.text.contains(&setting.name));
+        if let Some(own) = original.settings.iter().find(|own| is_used && own.name == setting.name)
+            && !own.admits(setting)
+        {
+            let cause = format!("the pass `{}` needs {} to be {}", pass.name, own.name, own.range());
+            return Err(plan.source.error(setting.line, cause));
+        }
+    }
+    for own in original.passes.iter().filter(|own| own.builtin == pass.builtin).flat_map(|own| &own.ports) {
+        let length = original.buffers[own.buffer].length;
+        if pass.ports.iter().any(|port| port.name == own.name && plan.buffers[port.buffer].length < length) {
+            let cause = format!("the port `{}` of `{}` needs a buffer of length {length}", own.name, pass.name);
+            return Err(plan.source.error(pass.line, cause));
+        }
+    }
+    Ok(())
 }

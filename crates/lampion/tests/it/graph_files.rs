@@ -139,6 +139,10 @@ fn mistakes_are_refused_with_file_and_line() {
         (SHADE, store, "store_color(vec3f(f32(emitter_count())));", 0, "capability `all-emitters`"),
         (SHADE, store, "store_color(primary_ray(random).origin);", 0, "a `camera` input"),
         (SHADE, store, "store_color(scene_quads_at(0u).a);", 0, "scene_quads_at"),
+        (SHADE, "store_color(color);\n}", "store_color(color);", 0, "the file ends"),
+        (SHADE, "fn veach_shade(", "fn length(a: RayHit) {} fn veach_shade(", 0, "a word of WGSL"),
+        (SHADE, "fn veach_shade(", "fn veach_shade(count: u32, ", 0, "the entry must be"),
+        (GRAPH, r#""LIGHT_SELECTOR""#, r#""filter""#, 0, "a word of WGSL"),
         (SHADE, store, "lampion_cells[0] = 1u;", 0, "reserved"),
         (
             SHADE,
@@ -169,6 +173,16 @@ fn a_missing_capability_and_a_mistyped_port_name_the_pass() {
     export.edit(GRAPH, r#""reservoirs": "spatial_reservoirs""#, r#""reservoirs": "hits""#);
     let error = export.open().unwrap_err().to_string();
     assert!(error.contains("graph.json:") && error.contains("`reservoirs` of RayHit"), "{error}");
+}
+
+#[test]
+fn an_unedited_pass_is_refused_what_it_cannot_work_with() {
+    let export = Export::of("tiled-vbuffer-nee");
+    export.edit(GRAPH, r#""min": 1,"#, r#""min": 0,"#);
+    let error = export.open().unwrap().with_setting("TILE_PROBES", "0").unwrap_err().to_string();
+    assert!(error.contains("needs TILE_PROBES to be an integer from 1"), "{error}");
+    export.edit(GRAPH, r#""length": 256"#, r#""length": 64"#);
+    assert!(export.open().unwrap_err().to_string().contains("needs a buffer of length 256"));
 }
 
 #[test]

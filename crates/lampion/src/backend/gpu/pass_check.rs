@@ -5,25 +5,16 @@ use wgpu::naga::{self, AddressSpace, Span};
 
 use super::pass_source::{PRIVATE, pass_shader};
 use super::shaders::Target;
-use crate::graph::{Pass, Plan};
-use crate::wgsl_words::words;
+use crate::graph::{Pass, Plan, Source};
+use crate::wgsl_words::{is_wgsl_name, words};
 use crate::{Error, Result};
 
 /// Fails unless `pass` compiles, and keeps to the scene interface.
 pub(crate) fn check_pass(plan: &Plan, pass: &Pass) -> Result<()> {
-    for shader in &pass.shaders {
-        if let Some(word) = words(&shader.text).find(|word| word.text.starts_with(PRIVATE)) {
-            return Err(
-                shader.error(shader.line(word.offset), format!("names that start with `{PRIVATE}` are reserved"))
-            );
-        }
-    }
-    let declares_entry =
-        |text: &str| words(text).any(|word| word.is_declared && word.is_called && word.text == pass.entry);
-    if !pass.shaders.iter().any(|shader| declares_entry(&shader.text)) {
-        return Err(plan
-            .source
-            .error(pass.line, format!("no shader of `{}` has a function `{}`", pass.name, pass.entry)));
+    pass.shaders.iter().try_for_each(check_file)?;
+    if entry_place(pass).is_none() {
+        let cause = format!("no shader of `{}` has a function `{}`", pass.name, pass.entry);
+        return Err(plan.source.error(pass.line, cause));
     }
 
     // The interface has the same signatures under all features.
@@ -35,6 +26,11 @@ pub(crate) fn check_pass(plan: &Plan, pass: &Pass) -> Result<()> {
         let cause = [error.message()].into_iter().chain(labels).collect::<Vec<_>>().join("; ");
         blame(plan, pass, error.labels().map(|(span, _)| span), &cause)
     })?;
+    let is_entry = |function: &naga::Function| function.name.as_ref() == Some(&pass.entry);
+    if module.functions.iter().any(|(_, own)| is_entry(own) && (own.arguments.len() != 1 || own.result.is_some())) {
+        let cause = format!("the entry must be `fn {}(random: Random)`", pass.entry);
+        return Err(blame(plan, pass, std::iter::empty(), &cause));
+    }
     let shared = module.global_variables.iter().filter(|(_, variable)| variable.space != AddressSpace::Private);
     let spans = shared.map(|(variable, _)| module.global_variables.get_span(variable));
     let mut spans = spans.chain(module.overrides.iter().map(|(constant, _)| module.overrides.get_span(constant)));
@@ -52,6 +48,36 @@ pub(crate) fn check_pass(plan: &Plan, pass: &Pass) -> Result<()> {
     })
 }
 
+/// Fails on what would reach beyond `shader` once the library follows it.
+fn check_file(shader: &Source) -> Result<()> {
+    for word in words(&shader.text) {
+        let cause = if word.text.starts_with(PRIVATE) {
+            format!("names that start with `{PRIVATE}` are reserved")
+        } else if word.is_declared && is_wgsl_name(word.text) {
+            format!("`{}` is a word of WGSL itself; choose another name", word.text)
+        } else {
+            continue;
+        };
+        return Err(shader.error(shader.line(word.offset), cause));
+    }
+    let text = shader.text.trim_end();
+    let Err(error) = naga::front::wgsl::parse_str(text) else { return Ok(()) };
+    let at_end = error.labels().any(|(span, _)| span.to_range().is_some_and(|range| range.start >= text.len()));
+    if at_end {
+        Err(shader.error(shader.line(text.len()), "the file ends before its last declaration does"))
+    } else {
+        Ok(())
+    }
+}
+
+/// The index of the file that declares the entry, and its line there.
+fn entry_place(pass: &Pass) -> Option<(usize, usize)> {
+    pass.shaders.iter().enumerate().find_map(|(index, shader)| {
+        let entry = words(&shader.text).find(|word| word.is_declared && word.is_called && word.text == pass.entry)?;
+        Some((index, shader.line(entry.offset)))
+    })
+}
+
 /// The index of the file in which `span` starts, and its line there.
 fn locate(pass: &Pass, span: Span) -> Option<(usize, usize)> {
     let mut offset = span.to_range()?.start;
@@ -64,14 +90,15 @@ fn locate(pass: &Pass, span: Span) -> Option<(usize, usize)> {
     None
 }
 
-/// The error at the first of `spans` that is in the pass's files. An unedited pass can only be wired wrongly, so then
-/// the graph is to blame.
+/// The error at the first of `spans` that is in the pass's files, or else at its entry. An unedited pass can only be
+/// wired wrongly, so then the graph is to blame.
 fn blame(plan: &Plan, pass: &Pass, mut spans: impl Iterator<Item = Span>, cause: &str) -> Error {
     let cause = cause.replace(PRIVATE, "");
     let ports =
         pass.ports.iter().map(|port| format!("`{}` of {}", port.name, plan.buffers[port.buffer].element.wgsl()));
     let ports = ports.collect::<Vec<_>>().join(", ");
-    match spans.find_map(|span| locate(pass, span)).map(|(index, line)| (&pass.shaders[index], line)) {
+    let place = spans.find_map(|span| locate(pass, span)).or_else(|| entry_place(pass));
+    match place.map(|(index, line)| (&pass.shaders[index], line)) {
         Some((shader, line)) if pass.builtin.is_none() => {
             let text = shader.text.lines().nth(line - 1).unwrap_or_default();
             let uses_port = text.contains("load_") || text.contains("store_");
