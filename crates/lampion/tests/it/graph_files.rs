@@ -147,7 +147,7 @@ fn mistakes_are_refused_with_file_and_line() {
         (
             SHADE,
             "fn veach_shade(",
-            "@group(0) @binding(2) var<storage, read_write> all: array<u32>; fn veach_shade(",
+            "@group(0) @binding(2) var<storage, read_write> every_cell: array<u32>; fn veach_shade(",
             0,
             "no bindings",
         ),
