@@ -45,8 +45,10 @@ fn every_encoding_gives_the_same_scene() {
             assert_eq!(open(&[("a.ply.gz", &gzip(&file))]), plain, "{format}");
         }
     }
-    let windows = format!("\u{FEFF}{}", String::from_utf8_lossy(TRIANGLE_PLY).replace('\n', "\r\n").replace(' ', "\t"));
-    assert_eq!(open(&[("a.ply", windows.as_bytes())]), open(&[("a.ply", TRIANGLE_PLY)]));
+    for line_end in ["\r\n", "\r"] {
+        let text = String::from_utf8_lossy(TRIANGLE_PLY).replace('\n', line_end).replace(' ', "\t");
+        assert_eq!(open(&[("a.ply", format!("\u{FEFF}{text}").as_bytes())]), open(&[("a.ply", TRIANGLE_PLY)]));
+    }
 }
 
 #[test]

@@ -112,7 +112,10 @@ impl Header {
         let start: Vec<u8> = source.slice(0, source.len().min(LONGEST_HEADER))?.read()?;
         let mut header = Self { format: Format::Ascii, elements: Vec::new(), textures: Vec::new() };
         let mut length = 0;
-        for (line, number) in start.split_inclusive(|&byte| byte == b'\n').zip(1..) {
+        // Binary data may start with either byte, so only the header's own line end may end it.
+        let before_line_feed = start.split(|&byte| byte == b'\n').next().unwrap_or_default();
+        let line_end = if before_line_feed.trim_ascii().contains(&b'\r') { b'\r' } else { b'\n' };
+        for (line, number) in start.split_inclusive(|&byte| byte == line_end).zip(1..) {
             length += line.len() as u64;
             match line.trim_ascii() {
                 b"end_header" if number > 1 => return Ok((header, source.slice(length, source.len() - length)?)),
