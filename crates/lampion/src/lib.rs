@@ -1,4 +1,15 @@
 //! An unbiased path tracer for scenes lit by thousands to millions of emissive triangles.
+//!
+//! All Cargo features are on by default. A request for what one of them would add is an error that names it.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `gpu` | [`Device::Gpu`], through wgpu, and graphs other than the built-in ones |
+//! | `draco`, `meshopt` | Compressed meshes in glTF |
+//! | `ktx2` | KTX2 and Basis Universal textures |
+
+// Parts of the film, the graphs and the back ends' interface serve only the GPU.
+#![cfg_attr(not(feature = "gpu"), allow(dead_code, unused_imports))]
 
 mod backend;
 pub mod bake;
@@ -14,6 +25,8 @@ mod identity;
 mod job;
 mod layers;
 mod learner;
+#[cfg(doctest)]
+mod manual;
 mod merge;
 mod metering;
 mod metrics;

@@ -11,12 +11,6 @@ pub(crate) struct Word<'a> {
     pub is_declared: bool,
 }
 
-/// Whether `name` is a keyword or is predeclared. Declaring the latter would change it for the library too.
-pub(crate) fn is_wgsl_name(name: &str) -> bool {
-    use wgpu::naga::keywords::wgsl::{BUILTIN_IDENTIFIERS, RESERVED};
-    RESERVED.contains(&name) || BUILTIN_IDENTIFIERS.contains(&name)
-}
-
 /// The words of `source`, which need not be valid.
 pub(crate) fn words(source: &str) -> impl Iterator<Item = Word<'_>> {
     let tokens = tokens(source);

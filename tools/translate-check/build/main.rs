@@ -24,7 +24,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let generated = seeds.map(generator::program).collect::<String>() + &dispatcher(&cases)?;
 
     let kernel = Kernel::parse([
-        ("vector.rs", read("../../crates/lampion-kernel/src/vector.rs")?),
+        ("vector.rs", read(&(env::var("DEP_LAMPION_KERNEL_SOURCE_DIRECTORY")? + "/vector.rs"))?),
         ("common.rs", read("src/kernel/common.rs")?),
         ("traps.rs", traps),
         ("generated.rs", generated.clone()),

@@ -1,5 +1,6 @@
 //! The three ways to run the kernel.
 
+#[cfg_attr(not(feature = "gpu"), path = "no_gpu.rs")]
 mod gpu;
 mod host;
 mod host_graph;
@@ -18,9 +19,8 @@ use lampion_kernel::traversal::TRIANGLE_LOOP;
 use lampion_scene::prepare::{ClusterLayout, Prepared};
 use lampion_simd::InstructionSet;
 
-use self::gpu::Gpu;
 pub use self::gpu::SharedGpu;
-pub(crate) use self::gpu::check_pass;
+pub(crate) use self::gpu::{Texture, check_pass, is_wgsl_name};
 use self::host::Host;
 pub(crate) use self::host::RUN_SAMPLES;
 use crate::capture::History;
@@ -62,7 +62,7 @@ pub(crate) trait Backend: Send {
         Ok(())
     }
     /// Shows the mean of the sum of `slots`, if the device keeps sums that `film` lacks.
-    fn paint(&mut self, _film: &Film, _slots: Range<usize>, _tone_map: ToneMap) -> Result<Option<wgpu::Texture>> {
+    fn paint(&mut self, _film: &Film, _slots: Range<usize>, _tone_map: ToneMap) -> Result<Option<Texture>> {
         Ok(None)
     }
     /// Adds what `film` lacks of one pixel to `totals`, and brings its statistics up to date.
@@ -105,7 +105,7 @@ pub(crate) fn open(
 
 /// Prepares `scene` for a GPU that is open already.
 pub(crate) fn open_shared(scene: &lampion_scene::Scene, gpu: &SharedGpu) -> Result<(Box<dyn Backend>, Prepared)> {
-    Ok((Box::new(Gpu::sharing(gpu)), Prepared::new(scene, COMPUTE_NODE_WIDTH)?))
+    Ok((gpu::share(gpu), Prepared::new(scene, COMPUTE_NODE_WIDTH)?))
 }
 
 /// Roughly how many ordinary samples one costs, where it loops over all triangles or all emitters. Passes and waves
@@ -127,14 +127,14 @@ const COMPUTE_NODE_WIDTH: usize = 4;
 fn open_gpu(
     scene: &lampion_scene::Scene,
     traversal: Traversal,
-    adapter: impl FnOnce() -> Result<wgpu::Adapter> + Send,
+    adapter: impl FnOnce() -> Result<gpu::Adapter> + Send,
 ) -> Result<(Box<dyn Backend>, Prepared)> {
     // The driver mostly waits, so it gets a thread outside the pool.
     std::thread::scope(|scope| {
-        let opening = scope.spawn(|| Gpu::new(&adapter()?, traversal));
+        let opening = scope.spawn(|| gpu::open(&adapter()?, traversal));
         let prepared = Prepared::new(scene, COMPUTE_NODE_WIDTH);
         let gpu = opening.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-        Ok((Box::new(gpu) as Box<dyn Backend>, prepared?))
+        Ok((gpu, prepared?))
     })
 }
 

@@ -5,7 +5,7 @@ use lampion_kernel::graph::GraphSettings;
 use super::document::{Declaration, SettingKind};
 use super::source::{Place, listed};
 use crate::Result;
-use crate::wgsl_words::is_wgsl_name;
+use crate::backend::is_wgsl_name;
 
 /// A constant of every pass of a graph.
 #[derive(Clone, Debug)]

@@ -21,7 +21,7 @@ pub struct Preview<'a> {
 /// What a [`Preview`] shows.
 pub enum Frame {
     /// From a GPU: sRGB pixels in `Rgba8Unorm`, which have never left it. Later frames may reuse the texture.
-    Texture(wgpu::Texture),
+    Texture(crate::backend::Texture),
     /// From the CPU: radiance that is yet to be tone-mapped.
     Picture(Picture),
 }

@@ -25,12 +25,14 @@ use lampion_kernel::vector::vec3;
 use lampion_scene::prepare::ClusterLayout;
 use lampion_simd::Worker;
 use rayon::prelude::*;
+pub(super) use wgpu::Adapter;
 use wgpu::BufferUsages;
+pub(crate) use wgpu::Texture;
 
 use self::adapter::Context;
 pub(super) use self::adapter::{best_adapter, describe_adapters, is_hardware};
 use self::graph::GpuGraph;
-pub(crate) use self::pass_check::check_pass;
+pub(crate) use self::pass_check::{check_pass, is_wgsl_name};
 use self::screen::{Screen, Source};
 pub use self::shared::SharedGpu;
 use self::wavefront::Wavefront;
@@ -54,15 +56,15 @@ pub(super) struct Gpu {
     screen: Option<Screen>,
 }
 
+pub(super) fn open(adapter: &Adapter, traversal: Traversal) -> Result<Box<dyn Backend>> {
+    Ok(Box::new(Gpu::on(Context::open(adapter, traversal)?)))
+}
+
+pub(super) fn share(gpu: &SharedGpu) -> Box<dyn Backend> {
+    Box::new(Gpu::on(gpu.context.clone()))
+}
+
 impl Gpu {
-    pub fn new(adapter: &wgpu::Adapter, traversal: Traversal) -> Result<Self> {
-        Context::open(adapter, traversal).map(Self::on)
-    }
-
-    pub fn sharing(gpu: &SharedGpu) -> Self {
-        Self::on(gpu.context.clone())
-    }
-
     fn on(context: Context) -> Self {
         Self { wavefront: Wavefront::new(context), bands: Vec::new(), has_folded: false, graph: None, screen: None }
     }
@@ -266,7 +268,8 @@ mod tests {
 
     #[test]
     fn a_lost_gpu_is_an_error_and_no_checkpoint_follows() {
-        let Ok(gpu) = best_adapter().and_then(|adapter| Gpu::new(&adapter, Traversal::default())) else {
+        let Ok(gpu) = best_adapter().and_then(|adapter| Context::open(&adapter, Traversal::default())).map(Gpu::on)
+        else {
             assert!(std::env::var_os("CI").is_none(), "CI is set, but there is no usable GPU adapter");
             return eprintln!("no usable GPU adapter: skipped");
         };

@@ -6,7 +6,7 @@ use wgpu::naga::{self, AddressSpace, Span};
 use super::pass_source::{PRIVATE, pass_shader};
 use super::shaders::Target;
 use crate::graph::{Pass, Plan, Source};
-use crate::wgsl_words::{is_wgsl_name, words};
+use crate::wgsl_words::words;
 use crate::{Error, Result};
 
 /// Fails unless `pass` compiles, and keeps to the scene interface.
@@ -46,6 +46,12 @@ pub(crate) fn check_pass(plan: &Plan, pass: &Pass) -> Result<()> {
         let spans: Vec<_> = error.spans().map(|&(span, _)| span).collect();
         blame(plan, pass, spans.into_iter().rev(), &causes.map(ToString::to_string).collect::<Vec<_>>().join(": "))
     })
+}
+
+/// Whether `name` is a keyword or is predeclared. Declaring the latter would change it for the library too.
+pub(crate) fn is_wgsl_name(name: &str) -> bool {
+    use naga::keywords::wgsl::{BUILTIN_IDENTIFIERS, RESERVED};
+    RESERVED.contains(&name) || BUILTIN_IDENTIFIERS.contains(&name)
 }
 
 /// Fails on what would reach beyond `shader` once the library follows it.

@@ -1,0 +1,1 @@
+//! The manual's pages, whose Rust examples run as doctests.
