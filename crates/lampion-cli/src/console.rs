@@ -2,10 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::bail;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use lampion::Settings;
+use lampion::graph::Graph;
 
 /// Prints a command's result. A reader that has gone away, as `head` does, is no error.
 pub fn answer(text: &str) -> anyhow::Result<()> {
@@ -44,6 +47,16 @@ pub fn printable(text: &str) -> String {
         if character.is_control() { printable.extend(character.escape_default()) } else { printable.push(character) }
     }
     printable
+}
+
+/// The paths as the user wrote them.
+pub fn names(paths: &[PathBuf]) -> Vec<String> {
+    paths.iter().map(|path| path.display().to_string()).collect()
+}
+
+/// The name of the graph that `settings` render with, or else of their mode.
+pub fn estimator(settings: &Settings) -> &str {
+    settings.graph.as_ref().map_or(settings.light_sampling.name(), Graph::name)
 }
 
 /// Indented JSON that ends its last line.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use lampion::{Capture, Format};
 
-use crate::finishing::OutputOptions;
+use crate::options::OutputOptions;
 use crate::{console, info};
 
 const EXAMPLES: &str = "\

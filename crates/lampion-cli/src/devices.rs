@@ -5,7 +5,13 @@ use serde_json::json;
 
 use crate::console;
 
+const EXAMPLES: &str = "\
+Examples:
+  lampion devices
+  lampion devices --json";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// Print JSON
     #[arg(long)]

@@ -2,22 +2,17 @@
 
 mod bake;
 mod bench;
-mod camera;
+mod completions;
 mod console;
 mod convert;
 mod devices;
 mod diff;
-mod environment;
-mod finishing;
-mod frames;
 mod graph;
 mod info;
 mod interrupt;
-mod layers;
 mod merge;
 mod options;
 mod render;
-mod sampling;
 mod values;
 #[cfg(feature = "viewer")]
 mod view;
@@ -25,6 +20,8 @@ mod view;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+
+use self::options::environment;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -63,7 +60,10 @@ enum Command {
     /// Bake probes, irradiance volumes or lightmaps.
     Bake(bake::Arguments),
     /// List, export and check render graphs.
+    #[command(mut_subcommands = with_graph_example)]
     Graph(graph::Arguments),
+    /// Print a script that completes commands and flags in a shell.
+    Completions(completions::Arguments),
 }
 
 impl Command {
@@ -81,8 +81,20 @@ impl Command {
             Self::Bench(arguments) => bench::run(arguments),
             Self::Bake(arguments) => bake::run(&arguments),
             Self::Graph(arguments) => graph::run(&arguments),
+            Self::Completions(arguments) => completions::run(&arguments),
         }
     }
+}
+
+/// Gives a subcommand of `graph` its example.
+fn with_graph_example(action: clap::Command) -> clap::Command {
+    let example = match action.get_name() {
+        "new" => "new restir-di my-restir".to_owned(),
+        "check" => "check ris-projected-solid-angle -D RIS_CANDIDATE_COUNT=16".to_owned(),
+        "schema" => "schema > graph.schema.json".to_owned(),
+        name => name.to_owned(),
+    };
+    action.after_help(format!("Examples:\n  lampion graph {example}"))
 }
 
 fn main() -> ExitCode {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use lampion::Capture;
 
-use crate::finishing::{OutputOptions, names};
+use crate::options::OutputOptions;
 use crate::{console, info};
 
 const EXAMPLES: &str = "\
@@ -40,7 +40,7 @@ pub fn run(arguments: &Arguments) -> Result<String> {
     if arguments.json {
         return Ok(console::json(&info::capture_json(&capture)));
     }
-    let (outputs, samples) = (names(&arguments.output.outputs).join(", "), identity.sample_ranges.count());
+    let (outputs, samples) = (console::names(&arguments.output.outputs).join(", "), identity.sample_ranges.count());
     console::tell(&format!("{outputs}: {}x{}, {samples} spp", identity.width, identity.height));
     Ok(String::new())
 }

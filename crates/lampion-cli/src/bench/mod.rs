@@ -108,8 +108,10 @@ fn measure(arguments: &Arguments, graphs: &[(String, Graph)]) -> Result<Benchmar
     let mut renderer = arguments.device.renderer(&scene).map_err(|cause| arguments.scene.blame(cause))?;
     let meter = Meter::new();
     let report = plan.run_with_graphs(&mut renderer, graphs, |settings, fraction| {
-        let name = settings.graph.as_ref().map_or(settings.light_sampling.name(), Graph::name);
-        meter.show(format!("{} at {} spp", console::printable(name), settings.samples), fraction);
+        meter.show(
+            format!("{} at {} spp", console::printable(console::estimator(settings)), settings.samples),
+            fraction,
+        );
     })?;
     Ok(Benchmark {
         scene: arguments.scene.name(),

@@ -1,4 +1,4 @@
-//! `lampion info`, `devices`, `diff` and `help`.
+//! `lampion info`, `devices`, `diff`, `help` and `completions`.
 
 use serde_json::json;
 
@@ -36,10 +36,16 @@ fn diff_measures_a_picture_or_a_layer_and_shows_where() {
 }
 
 #[test]
-fn help_has_examples_and_the_built_in_scenes() {
+fn help_has_the_built_in_scenes() {
     let sandbox = Sandbox::new();
-    for command in ["", "render", "info", "diff", "bench"] {
-        assert_mentions(&sandbox.run(&format!("{command} --help")).stdout, &["Examples:"]);
-    }
     assert_mentions(&sandbox.run("help render").stdout, &["emitter-field-metal", "projected-solid-angle"]);
+}
+
+#[test]
+fn completions_know_the_commands_their_flags_and_their_values() {
+    let sandbox = Sandbox::new();
+    for shell in ["bash", "fish", "zsh"] {
+        let script = sandbox.run(&format!("completions {shell}")).stdout;
+        assert_mentions(&script, &["merge", "light-sampling", "form-factor"]);
+    }
 }

@@ -72,8 +72,3 @@ impl OutputOptions {
         Ok(capture)
     }
 }
-
-/// The paths as the user wrote them.
-pub fn names(paths: &[PathBuf]) -> Vec<String> {
-    paths.iter().map(|path| path.display().to_string()).collect()
-}

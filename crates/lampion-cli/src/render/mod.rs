@@ -1,5 +1,10 @@
 //! `lampion render`.
 
+mod frames;
+mod layers;
+mod report;
+mod samples;
+
 use std::ops::{ControlFlow, RangeInclusive};
 use std::path::PathBuf;
 use std::time::Instant;
@@ -13,15 +18,15 @@ use lampion::{
 };
 use serde_json::{Value, json};
 
+use self::frames::{FrameOptions, numbered};
+use self::layers::LayerOptions;
+use self::report::{Report, Times};
+use self::samples::SampleOptions;
 use crate::console::{self, Meter};
-use crate::finishing::{self, OutputOptions};
-use crate::frames::{FrameOptions, numbered};
 use crate::graph::with_settings;
 use crate::interrupt::{self, Shield};
-use crate::layers::LayerOptions;
-use crate::options::{DeviceOptions, PictureOptions, SceneOptions, device_label};
-use crate::sampling::SampleOptions;
-use crate::values::{self, Exposure};
+use crate::options::{DeviceOptions, OutputOptions, PictureOptions, SceneOptions};
+use crate::values;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -29,7 +34,7 @@ Examples:
   lampion render city.glb -o city.exr -o city.png --spp 256 --size 1920x1080 --exposure 1
   lampion render city.glb -o street.png --time 10 --eye -4,1.7,12 --target 0,3,0 --fov 50
   lampion render helmet.glb -o helmet.png --env 0.8,0.9,1 --device cpu --json
-  lampion render city.glb -o city.exr --spp 65536 --resume --layers albedo,normal,error
+  lampion render city.glb -o long.exr --spp 65536 --resume --layers albedo,normal,error
   lampion render city.glb -o ris.exr --spp 64 --graph ris-projected-solid-angle -D RIS_CANDIDATE_COUNT=16
   lampion render walk.glb -o walk-###.png --frames 1-48";
 
@@ -64,22 +69,6 @@ pub struct Arguments {
     device: DeviceOptions,
 }
 
-/// Wall time of each step, in seconds.
-struct Times {
-    load: f64,
-    build: f64,
-    render: f64,
-    write: f64,
-}
-
-/// How a shot went.
-struct Report {
-    times: Times,
-    resumed_samples: u32,
-    checkpoints: u32,
-    options: SaveOptions,
-}
-
 /// One picture: a still, or a frame of an animation.
 struct Shot {
     frame: Option<u32>,
@@ -88,7 +77,7 @@ struct Shot {
 
 impl Shot {
     fn names(&self) -> Vec<String> {
-        finishing::names(&self.paths)
+        console::names(&self.paths)
     }
 }
 
@@ -203,12 +192,14 @@ fn shoot(arguments: &Arguments, shot: &Shot, fixed_view: &mut Option<Settings>) 
     let render = lap();
 
     let options = write(&arguments.output, &film, &mut recorder, denoiser.as_ref())?;
-    let report = Report { times: Times { load, build, render, write: lap() }, resumed_samples, checkpoints, options };
+    let times = Times { load, build, render, write: lap() };
     warn(arguments, &film, &recorder);
+    let (renderer, film) = (&renderer, &film);
+    let report = Report { arguments, shot, renderer, film, times, resumed_samples, checkpoints, options };
     if arguments.json {
-        return Ok(json_summary(arguments, shot, &renderer, &film, &scene, &report));
+        return Ok(report.json(&scene.notes));
     }
-    console::tell(&summary(arguments, shot, &renderer, &film, &report));
+    console::tell(&report.line());
     Ok(Value::Null)
 }
 
@@ -264,77 +255,4 @@ fn warn(arguments: &Arguments, film: &Film, recorder: &Recorder) {
     } else if arguments.samples.noise.is_some_and(|target| film.noise() > Some(target.into())) {
         console::tell("warning: the samples or the time ran out before the noise target was met");
     }
-}
-
-fn summary(arguments: &Arguments, shot: &Shot, renderer: &Renderer, film: &Film, report: &Report) -> String {
-    let (settings, times) = (film.settings(), &report.times);
-    let line = format!(
-        "{}: {}x{}, {} spp, {} on {} in {}; {} closest and {} shadow rays",
-        shot.names().join(", "),
-        settings.window().width,
-        settings.window().height,
-        film.sample_count(),
-        settings.graph.as_ref().map_or(settings.light_sampling.name(), Graph::name),
-        device_label(renderer),
-        console::duration(times.load + times.build + times.render + times.write),
-        console::count(film.statistics().closest_rays),
-        console::count(film.statistics().shadow_rays),
-    );
-    let is_metered = matches!(arguments.output.exposure, Exposure::Automatic);
-    let remarks = [
-        Some(line),
-        settings.shard.map(|shard| format!("shard {shard}")),
-        (report.resumed_samples > 0).then(|| format!("resumed at {} spp", report.resumed_samples)),
-        film.noise().map(|noise| format!("noise {}", console::number(noise))),
-        report.options.png_layer.as_ref().map(|_| "denoised, which is biased".to_owned()),
-        is_metered.then(|| format!("exposure {:.2}", report.options.tone_map.exposure)),
-    ];
-    Vec::from_iter(remarks.into_iter().flatten()).join("; ")
-}
-
-fn json_summary(
-    arguments: &Arguments,
-    shot: &Shot,
-    renderer: &Renderer,
-    film: &Film,
-    scene: &Scene,
-    report: &Report,
-) -> Value {
-    let (settings, statistics, times) = (film.settings(), film.statistics(), &report.times);
-    let identity = film.identity();
-    let passes = film.pass_times().iter().map(|(name, time)| (name.clone(), time.as_secs_f64()));
-    json!({
-        "scene": arguments.scene.name(),
-        "outputs": shot.names(),
-        "width": settings.width,
-        "height": settings.height,
-        "samples": film.sample_count(),
-        "resumed_samples": report.resumed_samples,
-        "finished": film.is_finished(),
-        "checkpoints": report.checkpoints,
-        "noise": film.noise(),
-        "denoised": report.options.png_layer.is_some(),
-        "depth": identity.depth,
-        "seed": settings.seed,
-        "light_sampling": identity.light_sampling,
-        "sampler_version": identity.sampler_version,
-        "graph": identity.graph,
-        "traversal": arguments.device.traversal.name(),
-        "device": renderer.device().name(),
-        "device_name": renderer.device_name(),
-        "closest_rays": statistics.closest_rays,
-        "shadow_rays": statistics.shadow_rays,
-        "invalid_samples": statistics.invalid_samples,
-        "mean": film.picture().mean().to_array(),
-        "seconds": {
-            "load": times.load,
-            "build": times.build,
-            "render": times.render,
-            "kernel": statistics.kernel_time.as_secs_f64(),
-            "passes": passes.collect::<Value>(),
-            "write": times.write,
-        },
-        "exposure": report.options.tone_map.exposure,
-        "notes": scene.notes,
-    })
 }

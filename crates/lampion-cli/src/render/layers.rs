@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use lampion::{Extra, Format, LightGroup, Settings};
 
-use crate::finishing::OutputOptions;
+use crate::options::OutputOptions;
 use crate::values;
 
 #[derive(clap::Args)]
