@@ -9,6 +9,7 @@ from unittest import mock
 import numpy as np
 import pytest
 import ray
+from manual import ROOT, blocks, run_python
 from ray.cluster_utils import Cluster
 
 import lampion
@@ -69,6 +70,11 @@ class TestTwoWorkers:
         for mode in ("uniform-area", "projected-solid-angle", "form-factor"):
             found = distributed.render(cornell, shards=5, light_sampling=mode, **SMALL)
             assert_same(found, lampion.render(cornell, light_sampling=mode, **SMALL))
+
+    def test_the_manuals_example_runs(self, cluster: Any, cornell: lampion.Scene) -> None:
+        ray.init(cluster.address, ignore_reinit_error=True)
+        [example] = [block for block in blocks(ROOT / "docs/python.md", "python") if "distributed" in block]
+        run_python([example, "assert capture.info['finished']"], lampion=lampion, scene=cornell)
 
     def test_mistakes_come_back_as_our_exceptions(self, cluster: Any, cornell: lampion.Scene) -> None:
         ray.init(cluster.address, ignore_reinit_error=True)

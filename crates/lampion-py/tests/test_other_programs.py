@@ -1,7 +1,6 @@
 """The command, the OpenEXR package, oiiotool and Open Image Denoise."""
 
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -12,11 +11,11 @@ from typing import NoReturn
 import numpy as np
 import OpenEXR
 import pytest
+from manual import COMMAND
 
 import lampion
 
 GROUP = "a_name_that_is_longer_than_31_bytes_é"
-COMMAND = Path(__file__).parents[3] / os.environ.get("CARGO_TARGET_DIR", "target") / "release/lampion"
 
 
 @pytest.fixture
