@@ -18,5 +18,4 @@ mod public_scenes;
 #[cfg(all(feature = "draco", feature = "ktx2", feature = "meshopt"))]
 mod shared_folder;
 mod text_files;
-mod text_mutation;
 mod validation;

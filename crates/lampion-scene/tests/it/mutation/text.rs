@@ -1,12 +1,11 @@
-//! Damaged OBJ, MTL, PLY, pbrt and Mitsuba files load as valid scenes or are refused; they never panic.
-//! `PROPTEST_CASES` lengthens the search.
+//! Damaged OBJ, MTL, PLY, pbrt and Mitsuba files.
 
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
-use crate::gltf_file::{load_files, png};
-use crate::mutation::search;
+use super::{ByteChanges, assert_valid_or_refused, search};
+use crate::gltf_file::png;
 use crate::text_files::*;
 use crate::{obj, ply};
 
@@ -74,22 +73,17 @@ fn rich_files() -> Vec<(&'static str, Vec<u8>)> {
 }
 
 /// Returns whether the scene loads.
-fn assert_valid_or_refused((damaged, scene): (&str, &str), damage: impl FnOnce(&mut Vec<u8>)) -> bool {
+fn assert_survives((damaged, scene): (&str, &str), damage: impl FnOnce(&mut Vec<u8>)) -> bool {
     let mut files = rich_files();
     files.sort_by_key(|file| file.0 != scene);
     damage(&mut files.iter_mut().find(|file| file.0 == damaged).unwrap().1);
     let files: Vec<_> = files.iter().map(|(name, bytes)| (*name, bytes.as_slice())).collect();
-    let result = load_files(&files, &Default::default());
-    match &result {
-        Ok(scene) => scene.validate().unwrap(),
-        Err(error) => assert!(error.to_string().contains(scene)),
-    }
-    result.is_ok()
+    assert_valid_or_refused(&files)
 }
 
 #[test]
 fn the_undamaged_files_load() {
-    TARGETS.into_iter().for_each(|target| assert!(assert_valid_or_refused(target, |_| ()), "{target:?}"));
+    TARGETS.into_iter().for_each(|target| assert!(assert_survives(target, |_| ()), "{target:?}"));
 }
 
 const AWKWARD_NUMBERS: [&str; 12] =
@@ -105,7 +99,7 @@ proptest! {
 
     #[test]
     fn changed_numbers_never_panic(target in select(&TARGETS), changes in vec((any::<Index>(), select(&AWKWARD_NUMBERS)), 1..4)) {
-        assert_valid_or_refused(target, |file| {
+        assert_survives(target, |file| {
             let mut runs = runs(file, |byte| b"0123456789.-".contains(byte));
             let mut numbers: Vec<_> = runs.iter_mut().filter(|run| run.iter().any(u8::is_ascii_digit)).collect();
             for (index, number) in changes.iter().take(numbers.len()) {
@@ -117,7 +111,7 @@ proptest! {
 
     #[test]
     fn copied_words_never_panic(target in select(&TARGETS), changes in vec(any::<(Index, Index)>(), 1..4)) {
-        assert_valid_or_refused(target, |file| {
+        assert_survives(target, |file| {
             let mut runs = runs(file, u8::is_ascii_alphanumeric);
             let mut words: Vec<_> = runs.iter_mut().filter(|run| run[0].is_ascii_alphanumeric()).collect();
             for (from, to) in changes {
@@ -128,9 +122,9 @@ proptest! {
     }
 
     #[test]
-    fn changed_bytes_never_panic(target in select(&TARGETS), changes in vec(any::<(Index, u8)>(), 0..4), end in any::<Option<Index>>()) {
-        assert_valid_or_refused(target, |file| {
-            changes.into_iter().for_each(|(index, byte)| *index.get_mut(file) = byte);
+    fn changed_bytes_never_panic(target in select(&TARGETS), changes in ByteChanges::any(0..4), end in any::<Option<Index>>()) {
+        assert_survives(target, |file| {
+            changes.apply(file);
             file.truncate(end.map_or(file.len(), |end| end.index(file.len())));
         });
     }

@@ -1,13 +1,12 @@
-//! Damaged files load as valid scenes or are refused; they never panic. `PROPTEST_CASES` lengthens the search.
+//! Damaged glTF files.
 
-use lampion_scene::LoadOptions;
 use lampion_scene::glam::{Vec3, Vec4};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
+use super::{ByteChanges, assert_valid_or_refused, search};
 use crate::gltf_animation::{add_morph_targets, add_skin, animate};
 use crate::gltf_file::*;
 use crate::gltf_materials::layered_material;
@@ -65,25 +64,13 @@ fn awkward_value() -> impl Strategy<Value = Value> {
     ]
 }
 
-fn assert_valid_or_refused(glb: &[u8]) {
-    match load_files(&[("damaged.glb", glb)], &LoadOptions { time: Some(2.0), ..Default::default() }) {
-        Ok(scene) => {
-            scene.validate().unwrap();
-            scene.framing_camera(1.5);
-        }
-        Err(error) => assert!(error.to_string().contains("damaged.glb")),
-    }
+fn assert_glb_valid_or_refused(glb: &[u8]) {
+    assert_valid_or_refused(&[("damaged.glb", glb)]);
 }
 
 #[test]
 fn the_undamaged_file_loads() {
     assert_eq!(rich_file().load().triangle_count(), 8);
-}
-
-/// The same cases on every run.
-pub fn search() -> ProptestConfig {
-    let default = ProptestConfig::default();
-    ProptestConfig { cases: 4 * default.cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..default }
 }
 
 proptest! {
@@ -96,28 +83,24 @@ proptest! {
         for (index, value) in changes {
             **index.get_mut(&mut leaves) = value;
         }
-        assert_valid_or_refused(&file.to_glb());
+        assert_glb_valid_or_refused(&file.to_glb());
     }
 
     #[test]
-    fn changed_bytes_never_panic(changes in vec(any::<(Index, u8)>(), 1..4)) {
+    fn changed_bytes_never_panic(changes in ByteChanges::any(1..4)) {
         let mut glb = rich_file().to_glb();
-        for (index, byte) in changes {
-            *index.get_mut(&mut glb) = byte;
-        }
-        assert_valid_or_refused(&glb);
+        changes.apply(&mut glb);
+        assert_glb_valid_or_refused(&glb);
     }
 
     #[test]
     #[cfg(all(feature = "draco", feature = "ktx2", feature = "meshopt"))]
-    fn changed_compressed_streams_never_panic(which in any::<Index>(), changes in vec(any::<(Index, u8)>(), 1..4)) {
+    fn changed_compressed_streams_never_panic(which in any::<Index>(), changes in ByteChanges::any(1..4)) {
         use crate::gltf_compression::{COMPRESSED_TORI, ktx2, webp};
 
         let images = [ktx2([9; 4]), webp()].map(|image| GltfFile::textured(&image));
         let mut file = which.get(&[&COMPRESSED_TORI.map(GltfFile::from_glb)[..], &images].concat()).clone();
-        for (index, byte) in changes {
-            *index.get_mut(&mut file.buffer) = byte;
-        }
-        assert_valid_or_refused(&file.to_glb());
+        changes.apply(&mut file.buffer);
+        assert_glb_valid_or_refused(&file.to_glb());
     }
 }
