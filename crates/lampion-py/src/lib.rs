@@ -8,6 +8,7 @@ mod errors;
 mod render;
 mod sampling;
 mod scene;
+mod shelf;
 mod worker;
 
 use pyo3::prelude::*;

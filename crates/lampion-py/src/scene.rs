@@ -1,39 +1,18 @@
-//! A scene that can be changed, with the renderer of its last render.
+//! A scene that can be changed.
 
-use std::borrow::Cow;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use lampion::scene::glam::{Mat3, Vec3};
 use lampion::scene::{self as model, EnvironmentMap, Image, Instance, LoadOptions, Material};
-use lampion::{Device, Renderer, Traversal};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use crate::arguments::Keywords;
 use crate::building::{self, require_valid};
 use crate::errors::{SceneError, exception, in_python_terms};
+use crate::shelf::Shelf;
 use crate::worker;
-
-/// A renderer, and what it was built for.
-pub struct Built {
-    pub renderer: Renderer,
-    /// As it was asked for.
-    pub device: Device,
-    pub traversal: Traversal,
-    pub revision: u64,
-    pub has_daylight: bool,
-}
-
-/// Holds a renderer while no render is using it.
-#[derive(Clone, Default)]
-pub struct Shelf(Arc<Mutex<Option<Built>>>);
-
-impl Shelf {
-    pub fn swap(&self, built: Option<Built>) -> Option<Built> {
-        std::mem::replace(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner), built)
-    }
-}
 
 /// It is always valid. A render that is under way keeps the content that it began with.
 #[pyclass(module = "lampion._native")]
@@ -48,36 +27,6 @@ pub struct Scene {
 impl Scene {
     fn of(content: model::Scene) -> Self {
         Self { content: Arc::new(content), ..Self::default() }
-    }
-
-    /// Runs `work` with the scene's last renderer, brought up to date, or else with a new one.
-    pub fn with_renderer<T>(
-        &self,
-        device: Device,
-        traversal: Traversal,
-        has_daylight: bool,
-        work: impl FnOnce(&mut Renderer) -> lampion::Result<T>,
-    ) -> lampion::Result<T> {
-        let content = || {
-            let mut content = Cow::Borrowed(&*self.content);
-            if has_daylight {
-                content.to_mut().add_daylight();
-            }
-            content
-        };
-        let revision = self.revision;
-        let mut renderer =
-            match self.shelf.swap(None).filter(|built| (built.device, built.traversal) == (device, traversal)) {
-                None => Renderer::with_traversal(&content(), device, traversal)?,
-                Some(built) if (built.revision, built.has_daylight) == (revision, has_daylight) => built.renderer,
-                Some(Built { mut renderer, .. }) => renderer.update(&content()).map(|()| renderer)?,
-            };
-        let outcome = work(&mut renderer);
-        // A device that has failed is opened again next time.
-        if !matches!(outcome, Err(lampion::Error::Device(_))) {
-            self.shelf.swap(Some(Built { renderer, device, traversal, revision, has_daylight }));
-        }
-        outcome
     }
 
     fn edit(&mut self) -> &mut model::Scene {
