@@ -81,7 +81,7 @@ impl Denoiser {
                 "{cause}; if its CPU module or TBB cannot be loaded, add their folder to the library path"
             ))
         })?;
-        // SAFETY: the handle is that of a live device.
+        // SAFETY: `check` has ruled out a null device.
         unsafe { (denoiser.functions.commit_device)(denoiser.device) };
         denoiser.check().map(|()| denoiser)
     }
@@ -113,7 +113,8 @@ impl Denoiser {
         // SAFETY: the device is live, and the name ends in a zero.
         let filter = unsafe { new_filter(self.device, c"RT".as_ptr()) };
         self.check()?;
-        // SAFETY: each picture is `width × height` packed triples of floats, and outlives the filter.
+        // SAFETY: `check` has ruled out a null filter. The names end in a zero. Each picture is `width × height` packed
+        // triples of floats, and is borrowed exclusively until after the filter's release.
         unsafe {
             for (name, Picture { width, height, pixels }) in images {
                 let (width, height) = (*width as usize, *height as usize);
