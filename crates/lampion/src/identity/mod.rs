@@ -1,6 +1,9 @@
 //! What a capture says about itself.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod header;
+mod matching;
+
+use std::collections::BTreeSet;
 
 use glam::Vec3;
 use lampion_scene::{Camera, Filter, Projection};
@@ -8,30 +11,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::files::LuhdrFields;
-use crate::{Crop, Error, Extra, LightGroup, LightSampling, Result, SampleRanges, Settings, Shard};
-
-/// The entries that hold plain text. The others hold JSON.
-const TEXT_ENTRIES: [&str; 7] = ["light_sampling", "filter", "scene_digest", "graph", "device", "device_name", "notes"];
+use crate::{Crop, Extra, LightGroup, LightSampling, SampleRanges, Settings, Shard};
 
 /// What a graph has in place of a mode.
 const GRAPH_MODE: &str = "graph";
-
-/// The entries that say which samples were taken, where and how that went, rather than what they estimate.
-const CIRCUMSTANCES: [&str; 13] = [
-    "format_version",
-    "first_sample",
-    "samples",
-    "sample_ranges",
-    "target_range",
-    "shard",
-    "finished",
-    "device",
-    "device_name",
-    "invalid_samples",
-    "notes",
-    "biased_layers",
-    "layers",
-];
 
 /// Where a picture came from. It holds no times, so equal renders give equal files.
 ///
@@ -203,51 +186,8 @@ impl Identity {
         entries
     }
 
-    /// The text of each entry, for a file's header.
-    pub(crate) fn to_entries(&self) -> BTreeMap<String, String> {
-        let text = |value: Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        self.to_json().into_iter().map(|(name, value)| (name, text(value))).collect()
-    }
-
-    /// Reads a header's entries. Version 1 did not record the size, so it is taken to be that of the pixels.
-    pub(crate) fn from_entries(
-        mut entries: BTreeMap<String, String>,
-        [width, height]: [u32; 2],
-    ) -> std::result::Result<Self, String> {
-        let first_sample = entries.remove("first_sample");
-        let samples = entries.remove("samples");
-        match entries.get("format_version") {
-            Some(version) if *version == Self::FORMAT_VERSION.to_string() => {}
-            Some(version) => return Err(unknown("capture format version", version)),
-            None => {
-                let number = |text: Option<String>| text.and_then(|text| text.parse::<u32>().ok());
-                let (first, count) = number(first_sample).zip(number(samples)).ok_or("it records no samples")?;
-                entries.retain(|name, value| name != "secondary_range" || value != "inf");
-                let implied = [
-                    ("format_version", "1".to_owned()),
-                    ("sample_ranges", format!("[[{first},{}]]", first.saturating_add(count))),
-                    ("finished", "true".to_owned()),
-                    ("width", width.to_string()),
-                    ("height", height.to_string()),
-                ];
-                entries.extend(implied.map(|(name, value)| (name.to_owned(), value)));
-            }
-        }
-        let parse = |(name, text): (String, String)| {
-            let value = if TEXT_ENTRIES.contains(&name.as_str()) { None } else { serde_json::from_str(&text).ok() };
-            (name, value.unwrap_or(Value::String(text)))
-        };
-        let identity: Self = serde_path_to_error::deserialize(Value::Object(entries.into_iter().map(parse).collect()))
-            .map_err(|cause| format!("its identity is damaged, or is that of a newer Lampion: {cause}"))?;
-        if identity.graph.is_none() && Self::mode(identity.sampler_version)?.name() != identity.light_sampling {
-            return Err(format!("sampler version {} is not {}", identity.sampler_version, identity.light_sampling));
-        }
-        identity.window().validate(identity.width, identity.height).map_err(|cause| cause.to_string())?;
-        Ok(identity)
-    }
-
     /// The mode with this sampler version.
-    pub(crate) fn mode(sampler_version: u32) -> std::result::Result<LightSampling, String> {
+    pub(crate) fn mode(sampler_version: u32) -> Result<LightSampling, String> {
         let found = LightSampling::ALL.into_iter().find(|mode| mode.sampler_version() == sampler_version);
         found.ok_or_else(|| unknown("sampler version", sampler_version))
     }
@@ -256,72 +196,11 @@ impl Identity {
     pub(crate) fn has_independent_samples(&self) -> bool {
         self.graph.is_none() && self.sampler_version != LightSampling::Adaptive.sampler_version()
     }
-
-    /// Fails unless samples can be added to the capture.
-    pub(crate) fn require_sums(&self) -> Result<()> {
-        if self.scene_digest.is_none() || self.luhdr.is_some() {
-            return Err(Error::Capture("it does not record enough; only an EXR of format version 2 does".into()));
-        }
-        Ok(())
-    }
-
-    /// Fails, naming every difference, unless `other` estimates the same picture in the same layers. Only the variance
-    /// may be in one and not in the other. The messages call this one `own_name`.
-    pub(crate) fn require_match(&self, other: &Self, own_name: &str) -> Result<()> {
-        let comparable = |identity: &Self| {
-            let mut entries = identity.to_json();
-            entries.retain(|name, _| !CIRCUMSTANCES.contains(&name.as_str()));
-            let layers = identity.layers.iter().filter(|&&layer| layer != Extra::Variance);
-            entries.insert("layers".into(), layers.map(|layer| layer.name()).collect());
-            Value::Object(entries)
-        };
-        other.require_sums()?;
-        let mut found = Vec::new();
-        differences("", &comparable(other), &comparable(self), &mut |name, theirs, ours| {
-            found.push(match name {
-                "scene_digest" => format!("its scene differs from that of {own_name}"),
-                _ => format!("its {name} is {theirs}, but that of {own_name} is {ours}"),
-            });
-        });
-        if found.is_empty() { Ok(()) } else { Err(Error::Capture(found.join("; "))) }
-    }
-
-    /// Takes on the samples of `other`, unless it has any of them already.
-    pub(crate) fn include(&mut self, other: &Self) -> Result<()> {
-        for range in other.sample_ranges.iter() {
-            if let Some(shared) = self.sample_ranges.within(range.clone()).next() {
-                let (first, last) = (shared.start, shared.end - 1);
-                return Err(Error::Capture(format!("its samples {first} to {last} overlap those of another capture")));
-            }
-            self.sample_ranges.insert(range);
-        }
-        self.invalid_samples = self.invalid_samples.saturating_add(other.invalid_samples);
-        for (own, theirs) in [(&mut self.device, &other.device), (&mut self.device_name, &other.device_name)] {
-            let all: BTreeSet<_> = [&*own, theirs].into_iter().flatten().flat_map(|list| list.split(" + ")).collect();
-            *own = (!all.is_empty()).then(|| Vec::from_iter(all).join(" + "));
-        }
-        if !other.layers.contains(&Extra::Variance) {
-            self.layers.remove(&Extra::Variance);
-        }
-        Ok(())
-    }
 }
 
 /// The complaint about something in a header that this version cannot interpret.
 pub(crate) fn unknown(what: &str, value: impl std::fmt::Display) -> String {
     format!("unknown {what} {value}; a newer Lampion may read it")
-}
-
-/// Reports the path and both values of each entry in which `a` and `b` differ.
-fn differences(path: &str, a: &Value, b: &Value, report: &mut impl FnMut(&str, String, String)) {
-    if let (Value::Object(first), Value::Object(second)) = (a, b) {
-        for name in first.keys().chain(second.keys()).collect::<BTreeSet<_>>() {
-            differences(format!("{path} {name}").trim_start(), &a[name], &b[name], report);
-        }
-    } else if a != b {
-        let [a, b] = [a, b].map(|value| if value.is_null() { "none".to_owned() } else { value.to_string() });
-        report(path, a, b);
-    }
 }
 
 fn describe_filter(filter: Filter) -> String {
