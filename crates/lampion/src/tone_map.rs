@@ -3,9 +3,11 @@
 use std::sync::LazyLock;
 
 use glam::{Mat3, Vec3};
+use serde::{Deserialize, Serialize};
 
 /// A way to fit radiance into a display's range.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum View {
     /// Troy Sobotka's AgX: 16.5 stops, and bright colours fade to white without shifting hue.
     #[default]
@@ -31,7 +33,8 @@ impl View {
 }
 
 /// An exposure and a view.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct ToneMap {
     /// In stops: each doubles the radiance.
     pub exposure: f32,

@@ -9,7 +9,7 @@ use crate::{Error, Extra, Result};
 
 /// The entries that say which samples were taken, where, how that went and how to show them, but not what they
 /// estimate.
-const CIRCUMSTANCES: [&str; 13] = [
+const CIRCUMSTANCES: [&str; 14] = [
     "format_version",
     "first_sample",
     "samples",
@@ -23,6 +23,7 @@ const CIRCUMSTANCES: [&str; 13] = [
     "notes",
     "biased_layers",
     "layers",
+    "tone_map",
 ];
 
 impl Identity {
