@@ -19,6 +19,8 @@ use crate::{Mesh, Scene, SceneError};
 const MAX_TRIANGLES: u64 = 1 << 28;
 /// Beyond this, the squares of areas overflow.
 const MAX_COORDINATE: f32 = 5.0e8;
+/// The same for the edges of a shared mesh's triangles in the world, along each axis.
+const MAX_EDGE: f32 = 2.0e9;
 /// The most emissive triangles, counting each instance.
 const MAX_EMITTERS: u64 = 1 << 25;
 /// The peak of memory while the BVH is built, for triangles that pair into quads. Others take twice as much.
@@ -80,6 +82,7 @@ impl Geometry {
             let (mut sharing, mut copied): (Vec<_>, Vec<_>) =
                 places.into_iter().partition(|(_, place)| is_well_conditioned(place));
             if sharing.len() > 1 {
+                require_short_edges(mesh, &sharing)?;
                 shared.push((mesh, sharing));
             } else {
                 copied.append(&mut sharing);
@@ -245,6 +248,20 @@ impl Geometry {
             layout: bits | (mesh.uv_sets.len() as u32) << UV_COUNT_SHIFT,
         }))
     }
+}
+
+/// Refuses an instance that stretches a shared mesh until the kernel cannot find its triangles' normals.
+fn require_short_edges(mesh: &Mesh, places: &[(usize, Affine3A)]) -> Result<(), SceneError> {
+    let corners = mesh.triangles.iter().map(|triangle| triangle.map(|vertex| mesh.positions[vertex as usize]));
+    let longest = corners.fold(Vec3::ZERO, |longest, [a, b, c]| longest.max(a.max(b).max(c) - a.min(b).min(c)));
+    for (index, place) in places {
+        let edge = (place.matrix3.abs() * longest).max_element();
+        if edge > MAX_EDGE {
+            let cause = format!("instance {index} has a triangle {edge:e} long, and the limit is {MAX_EDGE:e}");
+            return Err(SceneError::Invalid(cause));
+        }
+    }
+    Ok(())
 }
 
 /// Whether rays can be taken into the space of `place`. A squashed mesh still has surfaces, which only a copy shows.
