@@ -1,6 +1,7 @@
 //! A scene's size: its counts, its bounds and a camera that sees all of it. These need a valid scene.
 
 use glam::Vec3;
+use lampion_kernel::geometry::ROUNDING;
 
 use crate::{Camera, Mesh, Scene};
 
@@ -60,6 +61,31 @@ impl Scene {
             Some(of_meshes[instance.mesh]?.corners().map(|corner| instance.transform.transform_point3(corner)))
         });
         Bounds::around(corners.flatten())
+    }
+
+    /// A note if all the geometry is so small, or so far from the origin, that `f32` changes its picture.
+    pub(crate) fn rounding_note(&self) -> Option<String> {
+        /// At this distance over size, a room's mean is about 0.5% off.
+        const FAR: f32 = 4096.0;
+        /// Below this size, the triangles of a fine mesh are dropped.
+        const TINY: f32 = 1.0e-6;
+        let measure = |bounds: Bounds| (bounds.size().max_element(), bounds.centre().abs().max_element());
+        let is_affected = |&(size, distance): &(f32, f32)| size < (distance / FAR).max(TINY);
+        let points = self.instances.iter().flat_map(|instance| {
+            self.meshes[instance.mesh].positions.iter().map(|&position| instance.transform.transform_point3(position))
+        });
+        // The first few vertices clear nearly every scene.
+        Bounds::around(points.take(4096)).map(measure).filter(is_affected)?;
+        let (size, distance) = self.bounds().map(measure).filter(is_affected).filter(|&(size, _)| size > 0.0)?;
+        Some(if size < distance / FAR {
+            format!(
+                "The scene is {size:.1e} units wide and {distance:.1e} from the origin, where rounding shifts shadows \
+                 and light by about {:.0e} units; move it nearer.",
+                distance * ROUNDING
+            )
+        } else {
+            format!("The scene is {size:.1e} units wide, so its finer triangles are too small to show; scale it up.")
+        })
     }
 
     /// A camera in front (+z), a little above and to the right, whose picture of this width over height holds all

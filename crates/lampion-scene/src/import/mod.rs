@@ -97,6 +97,7 @@ fn load_file(path: &Path, options: &LoadOptions) -> Checked<Scene> {
     scene.check()?;
     ensure!(!options.strict || scene.notes.is_empty(), "it cannot be shown exactly: {}", scene.notes.join(" "));
     scene.notes.extend(choices.into_sentences());
+    scene.notes.extend(scene.rounding_note());
     Ok(scene)
 }
 

@@ -1,7 +1,9 @@
-//! Mistakes in scenes that are built in code.
+//! Mistakes in scenes that are built in code, and scenes that 32-bit floats cannot show.
 
 use lampion_scene::glam::{Affine3A, Vec3};
 use lampion_scene::{LightKind, Projection, Scene, Texture, load};
+
+use crate::text_files::{assert_notes, open};
 
 #[test]
 fn each_mistake_is_named_with_its_place() {
@@ -26,5 +28,21 @@ fn each_mistake_is_named_with_its_place() {
         mistake(&mut scene);
         let message = scene.validate().expect_err(expected).to_string();
         assert!(message.contains(expected), "{message:?} does not say {expected:?}");
+    }
+}
+
+#[test]
+fn a_scene_that_rounding_would_change_gets_a_note() {
+    let notes: [(f32, f32, &[&str]); 6] = [
+        (1.0, 1e3, &[]),
+        (1e-4, 0.0, &[]),
+        (1e5, 1e8, &[]),
+        (1.0, -1e5, &["1.0e0 units wide and 1.0e5 from the origin"]),
+        (1e-4, 1.0, &["move it nearer"]),
+        (1e-8, 0.0, &["scale it up"]),
+    ];
+    for (size, x, expected) in notes {
+        let file = format!("v {x} 0 0\nv {x} {size} 0\nv {x} 0 {size}\nf 1 2 3\n");
+        assert_notes(&open(&[("a.obj", file.as_bytes())]), expected);
     }
 }
