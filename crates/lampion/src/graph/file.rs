@@ -48,26 +48,19 @@ impl GraphFile {
         Ok(Self { text: Source::read(&path)?.text, origin: Origin::File(path) })
     }
 
-    pub(super) fn of(template: Template) -> Self {
+    fn of(template: Template) -> Self {
         Self { origin: Origin::Template(template), text: template.graph.into() }
     }
 
     /// Reads its shaders, and checks it.
     pub fn graph(&self) -> Result<Graph> {
-        let text = self.text.clone();
         match &self.origin {
-            Origin::Template(template) => {
-                let source = |name: &str, text| Source { name: format!("{}/{name}", template.name), text };
-                let read_shader = |name: &str| match template.shaders.iter().find(|(own, _)| *own == name) {
-                    Some(&(_, text)) => Ok(source(name, text.into())),
-                    None => Err(Error::file(Path::new(name), "the template has no such shader")),
-                };
-                let graph = Graph::new(&source(GRAPH_FILE, text), &read_shader)?;
-                if self.text == template.graph { Ok(graph) } else { graph.checked() }
-            }
+            Origin::Template(template) if self.text == template.graph => Ok(template.open()),
+            Origin::Template(template) => template.resolve(&self.text)?.checked(),
             Origin::File(path) => {
                 let read_shader = |name: &str| Source::read(&Self::shader_path(path, name));
-                Graph::new(&Source { name: path.display().to_string(), text }, &read_shader)?.checked()
+                Graph::new(&Source { name: path.display().to_string(), text: self.text.clone() }, &read_shader)?
+                    .checked()
             }
         }
     }

@@ -116,9 +116,7 @@ impl Graph {
 
     /// The passes that the outputs need.
     pub(crate) fn pruned_plan(&self) -> Plan {
-        let mut plan = Plan::clone(&self.plan);
-        plan.prune();
-        plan
+        Plan { passes: self.plan.needed_passes().cloned().collect(), ..Plan::clone(&self.plan) }
     }
 
     /// The name that it gives itself.
@@ -163,12 +161,12 @@ impl Graph {
 
     /// Whether a sample depends on the one before, so that samples cannot be shared out.
     pub fn has_history(&self) -> bool {
-        self.pruned_plan().history().next().is_some()
+        self.plan.needed_passes().any(|pass| pass.buffers(Access::History).next().is_some())
     }
 
     /// Its name, a digest of its wiring and its shaders, and its settings.
     pub(crate) fn identity(&self) -> String {
-        let plan = self.pruned_plan();
+        let plan = &self.plan;
         let ports = |pass: &Pass| {
             let port = |port: &Port| {
                 let Buffer { name, element, length, tile_bits } = &plan.buffers[port.buffer];
@@ -181,7 +179,7 @@ impl Graph {
         };
         let output =
             |output: &plan::Output| format!("{} {}\n", plan.buffers[output.mean.buffer].name, output.mean.index);
-        let content: String = plan.passes.iter().map(pass).chain(plan.outputs.iter().map(output)).collect();
+        let content: String = plan.needed_passes().map(pass).chain(plan.outputs.iter().map(output)).collect();
         let settings = plan.settings.iter().map(|setting| format!(" {}={}", setting.name, setting.value()));
         let digest = xxhash_rust::xxh3::xxh3_64(content.as_bytes());
         format!("{} {digest:016x}{}", self.name, settings.collect::<String>())
@@ -190,7 +188,8 @@ impl Graph {
 
 impl PartialEq for Graph {
     fn eq(&self, other: &Self) -> bool {
-        self.identity() == other.identity() && self.outputs().eq(other.outputs())
+        Arc::ptr_eq(&self.plan, &other.plan)
+            || self.identity() == other.identity() && self.outputs().eq(other.outputs())
     }
 }
 

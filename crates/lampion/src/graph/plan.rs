@@ -89,6 +89,10 @@ impl Pass {
     pub fn buffers(&self, access: Access) -> impl Iterator<Item = usize> {
         self.ports.iter().filter(move |port| port.access == access).map(|port| port.buffer)
     }
+
+    pub(super) fn writes(&self, buffer: usize) -> bool {
+        self.buffers(Access::Write).any(|written| written == buffer)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -165,9 +169,7 @@ impl Plan {
         let mut waiting = std::mem::take(&mut self.passes);
         while !waiting.is_empty() {
             let awaited = |index: usize| {
-                let feeds = |writer: &Pass| {
-                    waiting[index].buffers(Access::Read).any(|read| writer.buffers(Access::Write).any(|b| b == read))
-                };
+                let feeds = |writer: &Pass| waiting[index].buffers(Access::Read).any(|read| writer.writes(read));
                 waiting.iter().position(feeds)
             };
             let Some(ready) = (0..waiting.len()).find(|&index| awaited(index).is_none()) else {
@@ -184,17 +186,16 @@ impl Plan {
         Ok(())
     }
 
-    /// Drops the passes that no output depends on.
-    pub(super) fn prune(&mut self) {
-        let mut needed: Vec<usize> = self.outputs.iter().map(|output| output.mean.buffer).collect();
-        let serves = |pass: &Pass, needed: &[usize]| pass.buffers(Access::Write).any(|buffer| needed.contains(&buffer));
-        for _ in 0..self.passes.len() {
-            let ports = self.passes.iter().filter(|pass| serves(pass, &needed)).flat_map(|pass| &pass.ports);
-            let read: Vec<_> = ports.filter(|port| port.access != Access::Write).map(|port| port.buffer).collect();
-            needed.extend(read);
-            needed.sort_unstable();
-            needed.dedup();
+    /// The passes that an output depends on.
+    pub(super) fn needed_passes(&self) -> impl Iterator<Item = &Pass> {
+        let mut is_needed = vec![false; self.passes.len()];
+        let mut wanted: Vec<_> = self.outputs.iter().map(|output| output.mean.buffer).collect();
+        while let Some(buffer) = wanted.pop() {
+            let writer = self.passes.iter().position(|pass| pass.writes(buffer)).expect("what is read has a writer");
+            if !std::mem::replace(&mut is_needed[writer], true) {
+                wanted.extend(self.passes[writer].ports.iter().map(|port| port.buffer));
+            }
         }
-        self.passes.retain(|pass| serves(pass, &needed));
+        self.passes.iter().zip(is_needed).filter_map(|(pass, is_needed)| is_needed.then_some(pass))
     }
 }

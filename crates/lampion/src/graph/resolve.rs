@@ -337,7 +337,7 @@ impl<'a> Resolver<'a> {
 
     fn require_writers(&self) -> Result<()> {
         for (buffer, place) in self.buffer_places.iter().enumerate() {
-            let is_written = self.plan.passes.iter().any(|pass| pass.buffers(Access::Write).any(|b| b == buffer));
+            let is_written = self.plan.passes.iter().any(|pass| pass.writes(buffer));
             let is_read = self.plan.uses(buffer) || self.plan.outputs.iter().any(|output| output.mean.buffer == buffer);
             place.require(is_written || !is_read, "this buffer is read, but no pass writes it")?;
         }

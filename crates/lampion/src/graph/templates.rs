@@ -1,12 +1,15 @@
 //! The built-in graphs, and writing them out to be edited.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use lampion_kernel::graph::BuiltinPass;
 
+use super::Graph;
 use super::plan::{Pass, Plan};
 use super::source::{Source, listed};
-use super::{Graph, GraphFile};
+use crate::wgsl_words::words;
 use crate::{Error, OutputFile, Result};
 
 /// The JSON schema of graph files.
@@ -21,7 +24,7 @@ pub struct Template {
     pub name: &'static str,
     pub(super) graph: &'static str,
     /// The name and the text of each WGSL file.
-    pub(super) shaders: &'static [(&'static str, &'static str)],
+    shaders: &'static [(&'static str, &'static str)],
     /// Each entry with its kernel function and the names of its files.
     passes: &'static [(&'static str, BuiltinPass, &'static [&'static str])],
 }
@@ -41,15 +44,28 @@ impl Template {
 
     /// Its graph, with the default settings.
     pub fn open(self) -> Graph {
-        GraphFile::of(self).graph().expect("the templates are valid")
+        static GRAPHS: [OnceLock<Graph>; TEMPLATES.len()] = [const { OnceLock::new() }; _];
+        let index = TEMPLATES.iter().position(|own| own.graph == self.graph).expect("every template is listed");
+        GRAPHS[index].get_or_init(|| self.resolve(self.graph).expect("the templates are valid")).clone()
+    }
+
+    /// The graph that `text` makes of this template's shaders.
+    pub(super) fn resolve(&self, text: &str) -> Result<Graph> {
+        let source = |name: &str, text: &str| Source { name: format!("{}/{name}", self.name), text: text.into() };
+        let read_shader = |name: &str| {
+            let text =
+                self.shader(name).ok_or_else(|| Error::file(Path::new(name), "the template has no such shader"))?;
+            Ok(source(name, text))
+        };
+        Graph::new(&source(GRAPH_FILE, text), &read_shader)
     }
 
     pub(super) fn names() -> String {
         listed(TEMPLATES.iter().map(|template| template.name))
     }
 
-    pub(super) fn shader(&self, name: &str) -> &'static str {
-        self.shaders.iter().find(|(own, _)| *own == name).expect("a template names its own shaders").1
+    fn shader(&self, name: &str) -> Option<&'static str> {
+        self.shaders.iter().find(|(own, _)| *own == name).map(|&(_, text)| text)
     }
 
     /// Writes `graph.json`, its schema and its passes into `directory`, and returns their paths. If any of them is
@@ -71,7 +87,7 @@ impl Template {
 pub(super) fn builtin_pass(entry: &str, shaders: &[Source]) -> Option<BuiltinPass> {
     let passes = TEMPLATES.iter().flat_map(|template| template.passes.iter().map(move |pass| (template, pass)));
     passes.filter(|(_, pass)| pass.0 == entry).find_map(|(template, &(_, builtin, files))| {
-        let exported = files.iter().map(|file| template.shader(file).trim_end());
+        let exported = files.iter().filter_map(|file| template.shader(file)).map(str::trim_end);
         exported.eq(shaders.iter().map(|shader| shader.text.trim_end())).then_some(builtin)
     })
 }
@@ -81,9 +97,9 @@ pub(super) fn require_builtin_needs(plan: &Plan, pass: &Pass) -> Result<()> {
     let has_pass = |template: &&Template| template.passes.iter().any(|own| Some(own.1) == pass.builtin);
     let Some(template) = TEMPLATES.iter().find(has_pass) else { return Ok(()) };
     let original = template.open().plan;
-    for setting in &plan.settings {
-        let is_used = pass.shaders.iter().any(|shader| shader.text.contains(&setting.name));
-        if let Some(own) = original.settings.iter().find(|own| is_used && own.name == setting.name)
+    let used: HashSet<_> = pass.shaders.iter().flat_map(|shader| words(&shader.text)).map(|word| word.text).collect();
+    for setting in plan.settings.iter().filter(|setting| used.contains(setting.name.as_str())) {
+        if let Some(own) = original.settings.iter().find(|own| own.name == setting.name)
             && !own.admits(setting)
         {
             let cause = format!("the pass `{}` needs {} to be {}", pass.name, own.name, own.range());
