@@ -143,6 +143,10 @@ fn mistakes_are_refused_with_file_and_line() {
         (SHADE, "fn veach_shade(", "fn length(a: RayHit) {} fn veach_shade(", 0, "a word of WGSL"),
         (SHADE, "fn veach_shade(", "fn veach_shade(count: u32, ", 0, "the entry must be"),
         (GRAPH, r#""LIGHT_SELECTOR""#, r#""filter""#, 0, "a word of WGSL"),
+        (SHADE, store, "var huge: array<f32, 100000000>;", 0, "limited to 32 KiB"),
+        (SHADE, store, "var some: array<vec4f, 1100>; var more: array<vec4f, 1100>;", 0, "limited to 32 KiB"),
+        (SHADE, "fn veach_shade(", "var<private> huge: array<mat4x4f, 600>; fn veach_shade(", 0, "limited to 32 KiB"),
+        (SHADE, "fn veach_shade(", "const HUGE = array<f32, 9000>(); fn veach_shade(", 0, "limited to 32 KiB"),
         (SHADE, store, "lampion_cells[0] = 1u;", 0, "reserved"),
         (
             SHADE,
@@ -183,6 +187,13 @@ fn an_unedited_pass_is_refused_what_it_cannot_work_with() {
     assert!(error.contains("needs TILE_PROBES to be an integer from 1"), "{error}");
     export.edit(GRAPH, r#""length": 256"#, r#""length": 64"#);
     assert!(export.open().unwrap_err().to_string().contains("needs a buffer of length 256"));
+}
+
+#[test]
+fn a_pass_may_fill_most_of_its_memory() {
+    let export = Export::of("veach-guibas-mis");
+    export.edit(SHADE, "store_color(color);", "var large: array<vec4f, 1900>; store_color(large[random.pixel].xyz);");
+    assert!(export.open().unwrap().passes().any(|pass| pass.is_edited));
 }
 
 #[test]

@@ -9,6 +9,10 @@ use crate::graph::{Pass, Plan, Source};
 use crate::wgsl_words::words;
 use crate::{Error, Result};
 
+/// The most that a pass's variables may take together, and any one value. Drivers unroll the clearing of an array, and
+/// take minutes to compile a much larger one.
+const MAX_VARIABLE_BYTES: u64 = 32 << 10;
+
 /// Fails unless `pass` compiles, and keeps to the scene interface.
 pub(crate) fn check_pass(plan: &Plan, pass: &Pass) -> Result<()> {
     pass.shaders.iter().try_for_each(check_file)?;
@@ -39,6 +43,10 @@ pub(crate) fn check_pass(plan: &Plan, pass: &Pass) -> Result<()> {
         let cause = "a pass has no bindings, shared memory, overrides or entry points; it has ports and settings";
         return Err(blame(plan, pass, foreign.into_iter(), cause));
     }
+    if let Some(span) = excess_memory(pass, &module) {
+        let cause = format!("the variables and arrays of a pass are limited to {} KiB", MAX_VARIABLE_BYTES >> 10);
+        return Err(blame(plan, pass, [span].into_iter(), &cause));
+    }
     let mut validator =
         naga::valid::Validator::new(naga::valid::ValidationFlags::all(), naga::valid::Capabilities::default());
     validator.validate(&module).map(drop).map_err(|error| {
@@ -52,6 +60,23 @@ pub(crate) fn check_pass(plan: &Plan, pass: &Pass) -> Result<()> {
 pub(crate) fn is_wgsl_name(name: &str) -> bool {
     use naga::keywords::wgsl::{BUILTIN_IDENTIFIERS, RESERVED};
     RESERVED.contains(&name) || BUILTIN_IDENTIFIERS.contains(&name)
+}
+
+/// Where the pass goes beyond [`MAX_VARIABLE_BYTES`], if it does.
+fn excess_memory(pass: &Pass, module: &naga::Module) -> Option<Span> {
+    let bytes = |kind| module.types[kind].inner.try_size(module.to_ctx()).map_or(u64::from(u32::MAX), u64::from);
+    let globals = module.global_variables.iter().map(|(handle, it)| (module.global_variables.get_span(handle), it.ty));
+    let locals = module.functions.iter().flat_map(|(_, naga::Function { local_variables, .. })| {
+        local_variables.iter().map(|(handle, it)| (local_variables.get_span(handle), it.ty))
+    });
+    let mut total = 0;
+    let overflowing = globals.chain(locals).filter(|&(span, _)| locate(pass, span).is_some()).find(|&(_, kind)| {
+        total += bytes(kind);
+        total > MAX_VARIABLE_BYTES
+    });
+    // Constants, arguments and `let` values are no variables, but drivers copy them into some.
+    let oversized = || module.types.iter().find(|&(kind, _)| bytes(kind) > MAX_VARIABLE_BYTES);
+    overflowing.map(|(span, _)| span).or_else(|| oversized().map(|(kind, _)| module.types.get_span(kind)))
 }
 
 /// Fails on what would reach beyond `shader` once the library follows it.
