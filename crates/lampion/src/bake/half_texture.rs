@@ -5,14 +5,20 @@ use glam::Vec3;
 use ktx2::dfd::{Basic, Block};
 use ktx2::{Format, Header, Index, LevelIndex};
 
-/// An RGBA texture with one level, and the power of two that its texels were divided by to fit. A depth of 0 makes it
-/// two-dimensional.
-pub(super) fn encode_texture([width, height, depth]: [u32; 3], texels: &[Vec3]) -> (Vec<u8>, f32) {
+/// Half floats lose digits below 2⁻¹⁴, so texels that are all darker than this are brightened.
+const LEAST_PEAK: f32 = 1.0 / 16.0;
+
+/// The power of two to divide `texels` by, so that half floats hold them well. It is 1 if they do as they are.
+pub(super) fn fitting_scale<'a>(texels: impl IntoIterator<Item = &'a Vec3>) -> f32 {
+    let peak = texels.into_iter().map(|texel| texel.max_element()).fold(0.0, f32::max);
+    let excess = if peak.is_normal() { peak / peak.clamp(LEAST_PEAK, f16::MAX.to_f32()) } else { 1.0 };
+    excess.log2().ceil().exp2()
+}
+
+/// An RGBA texture with one level, of `texels` over `scale`. A depth of 0 makes it two-dimensional.
+pub(super) fn encode_texture([width, height, depth]: [u32; 3], texels: &[Vec3], scale: f32) -> Vec<u8> {
     const FORMAT: Format = Format::R16G16B16A16_SFLOAT;
     const TEXEL_BYTES: usize = 8;
-    let brightest = texels.iter().map(|texel| texel.max_element()).fold(0.0, f32::max);
-    let scale = (brightest / f16::MAX.to_f32()).log2().ceil().max(0.0).exp2();
-
     let (basic, type_size) = Basic::from_format(FORMAT).expect("the format has a descriptor");
     let descriptor = Block::Basic(basic).to_vec();
     let (descriptor_start, descriptor_length) = (Header::LENGTH + LevelIndex::LENGTH, 4 + descriptor.len());
@@ -43,5 +49,5 @@ pub(super) fn encode_texture([width, height, depth]: [u32; 3], texels: &[Vec3]) 
     bytes.resize(level_start, 0);
     let channels = texels.iter().flat_map(|&texel| (texel / scale).extend(1.0).to_array());
     bytes.extend(channels.flat_map(|channel| f16::from_f32(channel).to_le_bytes()));
-    (bytes, scale)
+    bytes
 }

@@ -16,27 +16,32 @@
 
 mod coverage;
 mod dilation;
-mod files;
 mod grid;
 mod half_texture;
 mod harmonics;
 mod lightmap;
+mod lightmap_plan;
 mod placement;
+mod probe_files;
 mod probes;
 mod selection;
 mod sites;
 mod surroundings;
+mod texture_files;
 
 use std::f32::consts::PI;
+use std::ops::ControlFlow;
 use std::time::Duration;
 
-pub use files::{LightmapFolder, LightmapFormat, VolumeFile, probes_to_json, read_probes};
 use glam::Vec3;
 pub use grid::{Grid, Volume};
-pub use lightmap::{Lightmap, LightmapOptions, LightmapPlan, Resolution};
+pub use lightmap::Lightmap;
+pub use lightmap_plan::{LightmapOptions, LightmapPlan, Resolution};
+pub use probe_files::{probes_to_json, read_probes};
 pub use probes::{BakedProbe, Probe, ProbeLight};
 pub(crate) use sites::Sites;
 pub(crate) use surroundings::spread_direction;
+pub use texture_files::{LightmapFolder, LightmapFormat, VolumeFile};
 
 use crate::schedule::ProgressCallback;
 use crate::settings::require;
@@ -45,6 +50,8 @@ use crate::{Control, Error, Extra, Progress, Renderer, Result, Settings, Statist
 /// The sites of one render, and their patches, end at about these numbers.
 const BATCH_SITES: u32 = 1 << 19;
 const BATCH_PATCHES: usize = 1 << 20;
+/// The samples that a second is taken to hold, where a time limit must be planned for. A slow CPU renders as many.
+pub(crate) const NOMINAL_SAMPLE_RATE: f64 = 2e5;
 
 /// Which light is baked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -220,7 +227,7 @@ impl<'a> Baker<'a> {
         let mut report = |own: Progress| {
             let progress = Progress { fraction: self.fraction + task.share * own.fraction, ..own };
             stopped = self.progress.as_mut().is_some_and(|report| report(progress).is_break());
-            if stopped { std::ops::ControlFlow::Break(()) } else { std::ops::ControlFlow::Continue(()) }
+            if stopped { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
         let control = Control { time_limit, progress: Some(&mut report), ..Control::default() };
         let film = self.renderer.render_sites(sites, &self.settings, [samples, self.batches], control)?;

@@ -8,16 +8,18 @@ use super::harmonics::Rule;
 use super::placement::Placement;
 use super::selection::{label, select};
 use super::surroundings::survey;
-use super::{Baker, Estimate, Sites, Task};
+use super::{Baker, Estimate, NOMINAL_SAMPLE_RATE, Sites, Task};
 use crate::settings::require;
-use crate::{Error, Result};
+use crate::{Device, Error, Result};
 
 /// A point with more samples than this shares them among several sites, which run side by side.
 const SITE_SAMPLES: u32 = 1024;
 /// Under a time limit, points are repeated until they make this many sites.
 const TIMED_SITES: usize = 1024;
-/// Under a time limit, harmonics use the rule for this many samples.
-const TIMED_RULE_SAMPLES: u32 = 1024;
+/// Under a time limit, harmonics get as many receivers as can be expected to take this many samples each.
+const TIMED_RECEIVER_SAMPLES: f64 = 2.0;
+/// How much faster than the nominal rate a GPU is taken to be.
+const GPU_SPEEDUP: f64 = 32.0;
 
 /// A point at which light is wanted.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -148,7 +150,10 @@ impl Baker<'_> {
     }
 
     fn harmonics(&mut self, positions: &[Vec3], share: f64) -> Result<Vec<ProbeLight>> {
-        let wanted = self.settings.time_limit.map_or(self.settings.transport.samples, |_| TIMED_RULE_SAMPLES);
+        let wanted = self.settings.time_limit.map_or(self.settings.transport.samples, |limit| {
+            let rate = NOMINAL_SAMPLE_RATE * if self.renderer.device() == Device::Gpu { GPU_SPEEDUP } else { 1.0 };
+            (rate * limit.as_secs_f64() * share / positions.len() as f64 / TIMED_RECEIVER_SAMPLES) as u32
+        });
         let rule = Rule::new(wanted, self.settings.transport.seed);
         let sites_each = rule.receiver_count();
         let task = Task { items: positions.len(), sites_each, samples: wanted.div_ceil(sites_each as u32), share };

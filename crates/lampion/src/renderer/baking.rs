@@ -12,7 +12,7 @@ use lampion_scene::prepare::{from_kernel, to_kernel};
 use lampion_scene::{Bounds, Camera, Projection};
 
 use super::{KernelPasses, Renderer};
-use crate::bake::{BakeSettings, Light, Punctual, Sites, spread_direction};
+use crate::bake::{BakeSettings, Light, NOMINAL_SAMPLE_RATE, Punctual, Sites, spread_direction};
 use crate::job::pilot_pass;
 use crate::{Control, Extra, Film, Result, Settings, schedule};
 
@@ -20,8 +20,6 @@ use crate::{Control, Extra, Film, Result, Settings, schedule};
 const ROW_SITES: u32 = 1024;
 /// The pilot is that of a picture with a pixel for this many of the bake's samples.
 const SAMPLES_PER_PILOT_PIXEL: f64 = 10.0;
-/// A time limit counts as this many samples a second, so that the pilot leaves a short one some time.
-const NOMINAL_SAMPLE_RATE: f64 = 2e5;
 /// Learned cells grow until each pass of the pilot starts about this many paths in one.
 const PILOT_PATHS_PER_CELL: usize = 8;
 

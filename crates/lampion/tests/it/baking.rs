@@ -9,7 +9,7 @@ use lampion::bake::{
 };
 use lampion::scene::glam::{Affine3A, DVec3, Quat, UVec2, UVec3, Vec2, Vec3};
 use lampion::scene::{self, Bounds, Camera, LightKind, Material, Mesh, Projection, Scene};
-use lampion::{Device, Error, Renderer, Settings};
+use lampion::{Device, Error, Picture, Renderer, Settings};
 use serde_json::Value;
 
 use crate::support::exact::Panel;
@@ -170,9 +170,13 @@ fn read_texture(path: &std::path::Path) -> (UVec3, Vec<Vec3>) {
     let reader = ktx2::Reader::new(std::fs::read(path).unwrap()).unwrap();
     let header = reader.header();
     assert_eq!(header.format, Some(ktx2::Format::R16G16B16A16_SFLOAT));
+    // Bevy takes the levels and faces as they are, and would make a single row one-dimensional.
+    assert_eq!((header.level_count, header.face_count, header.layer_count), (1, 1, 0));
+    assert!(header.supercompression_scheme.is_none() && header.pixel_height > 1);
     let halves = reader.levels().next().unwrap().data.as_chunks::<2>().0;
     let values: Vec<_> = halves.iter().map(|&bytes| exr::prelude::f16::from_le_bytes(bytes).to_f32()).collect();
     let size = UVec3::new(header.pixel_width, header.pixel_height, header.pixel_depth);
+    assert_eq!(values.len() as u32, 4 * size.max(UVec3::ONE).element_product());
     (size, values.chunks(4).map(Vec3::from_slice).collect())
 }
 
@@ -305,6 +309,26 @@ fn each_instance_gets_a_conservative_dilated_lightmap_that_bevy_can_read() {
 }
 
 #[test]
+fn half_float_lightmaps_share_an_exposure_that_keeps_their_digits() {
+    let lightmap = |instance, level| {
+        let irradiance = Picture { width: 2, height: 2, pixels: vec![Vec3::splat(level); 4] };
+        Lightmap { instance, names: Default::default(), error: irradiance.clone(), irradiance, covered: vec![true; 4] }
+    };
+    let folder = tempfile::tempdir().unwrap();
+    for levels in [[1e5, 300.0], [3e-9, 1e-10], [5.0, 0.1], [0.0, 0.0]] {
+        let maps = [0, 1].map(|index| lightmap(index, levels[index]));
+        LightmapFolder::new(folder.path(), LightmapFormat::Ktx2).unwrap().write(&maps).unwrap();
+        let list = read_json(folder.path().join("lightmaps.json"));
+        let exposure = list[0]["lightmap_exposure"].as_f64().unwrap();
+        assert_eq!(list[1]["lightmap_exposure"], exposure);
+        for (index, level) in levels.map(f64::from).into_iter().enumerate() {
+            let texel = read_texture(&folder.path().join(list[index]["file"].as_str().unwrap())).1[0].x;
+            assert!((f64::from(texel) * exposure * PI - level).abs() <= 1e-3 * level, "{texel} for {level}");
+        }
+    }
+}
+
+#[test]
 fn bad_uvs_are_refused_by_the_name_of_their_mesh() {
     let refusal = |scene: &Scene, options| LightmapPlan::new(scene, &options).err().map(|error| error.to_string());
     let assert_refused = |scene: &Scene, words: &str| {
@@ -328,6 +352,19 @@ fn bad_uvs_are_refused_by_the_name_of_their_mesh() {
     assert!(LightmapPlan::new(&scene, &options(16, 1)).unwrap().notes()[0].contains("missing from mesh 1"));
     assert!(refusal(&scene, LightmapOptions { only: vec!["*".into()], ..options(16, 1) }).unwrap().contains("mesh 1"));
     assert!(refusal(&scene, options(9000, 1)).unwrap().contains("from 2 to 8192"));
+
+    unwrap(&mut scene, |uv| 2.0 * uv);
+    scene.meshes[1].uv_sets = vec![vec![Vec2::ZERO; scene.meshes[1].positions.len()]; 2];
+    assert_refused(&scene, "; that of mesh 1 covers no area");
+}
+
+#[test]
+fn harmonics_under_a_short_time_limit_take_their_fewest_samples() {
+    let mut renderer = cpu(&lit_floor());
+    let hurried = BakeSettings { time_limit: Some(std::time::Duration::from_nanos(100)), ..settings(1, 1) };
+    let mut baker = Baker::new(&mut renderer, hurried).unwrap();
+    baker.probes(&vec![Probe { position: 0.5 * Vec3::Y, ..Probe::default() }; 8]).unwrap();
+    assert_eq!(baker.least_samples(), 144);
 }
 
 #[test]
