@@ -50,7 +50,18 @@ def test_a_lightmap_is_dilated(floor: lampion.Scene) -> None:
     np.testing.assert_allclose(lightmap.irradiance[1, 3:6], [SUN, SUN, 0 * SUN], rtol=1e-3)
 
 
+def test_an_output_is_not_written_in_another_format_than_it_names(floor: lampion.Scene, tmp_path: Path) -> None:
+    bounds = [(-1, -1, -1), (1, 1, 1)]
+    with pytest.raises(lampion.SettingError, match="`volume` writes KTX2"):
+        bake.grid(floor, (1, 1, 1), bounds, output=tmp_path / "grid.KTX2")
+    with pytest.raises(lampion.SettingError, match="`grid` writes JSON"):
+        bake.volume(floor, (1, 1, 1), bounds, output=tmp_path / "volume.json")
+    assert not list(tmp_path.iterdir())
+
+
 def test_mistakes_and_stops_raise(floor: lampion.Scene) -> None:
+    with pytest.raises(lampion.SettingError, match="time and spp exclude"):
+        bake.triangles(floor, time=1, spp=4)
     with pytest.raises(lampion.SettingError, match='missing from the mesh "floor"'):
         bake.lightmaps(floor, uv_set=2, **QUICK)
     with pytest.raises(lampion.SettingError, match="normals must have the shape"):

@@ -3,6 +3,7 @@
 Each function takes the keywords of `BakeSettings`, and with `output` also writes the command's files.
 """
 
+import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar, Unpack
@@ -83,6 +84,7 @@ def grid(
     scene: Scene, resolution: tuple[int, int, int], bounds: ArrayLike | None = None, **settings: Unpack[BakeSettings]
 ) -> Probes:
     """Bakes spherical harmonics in the middle of each cell of `bounds` (2, 3), or of the scene's. x runs fastest."""
+    _refuse_output(settings, ".ktx2", "harmonics are written as JSON; `volume` writes KTX2")
     columns = _bake(_native.bake_probes, scene, settings, resolution=resolution, bounds=_corners(bounds))
     return _probes(columns, has_normals=False)
 
@@ -101,6 +103,7 @@ def volume(
     **settings: Unpack[BakeSettings],
 ) -> Volume:
     """Bakes an ambient cube at each probe of a `grid`. Its `output` is a KTX2 file for Bevy."""
+    _refuse_output(settings, ".json", "a volume is written as KTX2; `grid` writes JSON")
     sides, buried = _bake(
         _native.bake_volume, scene, settings, resolution=resolution, bounds=_corners(bounds), fill_buried=fill_buried
     )
@@ -149,12 +152,20 @@ def _bake(
     **places: object,
 ) -> _Result:
     keywords = to_native(settings, BakeSettings) | places
+    if settings.get("time") is not None and settings.get("spp") is not None:
+        raise SettingError("time and spp exclude each other")
     if (progress := settings.get("progress")) is not None:
         keywords["progress"] = lambda samples, fraction: progress(Progress(samples, fraction))
     result, invalid = native(require_scene(scene)._native, keywords)
     if invalid:
         warnings.warn(invalid_samples_warning(invalid), SceneWarning, stacklevel=3)
     return result
+
+
+def _refuse_output(settings: BakeSettings, extension: str, reason: str) -> None:
+    """The command chooses between a grid and a volume by the extension, so the other's is a mistake."""
+    if (output := settings.get("output")) is not None and os.fsdecode(output).lower().endswith(extension):
+        raise SettingError(f"{os.fsdecode(output)}: {reason}")
 
 
 def _corners(bounds: ArrayLike | None) -> object:
