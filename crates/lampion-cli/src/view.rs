@@ -71,7 +71,8 @@ pub fn run(arguments: Arguments) -> Result<String> {
         scene.load()?;
     }
 
-    let mut flags = given_flags(|name| !WINDOW_FLAGS.contains(&name) && !CAMERA_FLAGS.contains(&name));
+    let given = Given::new();
+    let mut flags = given.flags(|name| !WINDOW_FLAGS.contains(&name) && !CAMERA_FLAGS.contains(&name));
     flags.extend(scene.definitions.iter().map(|(key, value)| format!("-D{key}={value}").into()));
     let source = scene.source.clone();
     let load = move || {
@@ -84,7 +85,7 @@ pub fn run(arguments: Arguments) -> Result<String> {
         load: Arc::new(load),
         device: device.device,
         traversal: device.traversal,
-        keeps_size: !given_flags(|name| name == "size").is_empty(),
+        keeps_size: given.matches.contains_id("size"),
         samples: arguments.spp,
         light_sampling: arguments.light_sampling,
         graph: arguments.graph,
@@ -92,7 +93,8 @@ pub fn run(arguments: Arguments) -> Result<String> {
         exposure: arguments.exposure,
         view: arguments.view,
         flags,
-        camera_flags: given_flags(|name| CAMERA_FLAGS.contains(&name)),
+        camera_flags: given.flags(|name| CAMERA_FLAGS.contains(&name)),
+        target: given.matches.get_one("target").copied(),
     };
     let Some(frames) = arguments.measure else { return lampion_view::run(launch).map(|()| String::new()) };
     let rates = lampion_view::measure(&launch, graph, frames)?;
@@ -107,20 +109,29 @@ pub fn run(arguments: Arguments) -> Result<String> {
     })))
 }
 
-/// Those of the long flags on the command line that are `wanted`, each as one word.
-fn given_flags(wanted: impl Fn(&str) -> bool) -> Vec<OsString> {
-    let command = crate::Arguments::command();
-    let matches = command.clone().get_matches();
-    let (Some(view), Some(given)) = (command.find_subcommand("view"), matches.subcommand_matches("view")) else {
-        return Vec::new();
-    };
-    let word = |flag: &clap::Arg| {
-        let (name, id) = (flag.get_long().filter(|name| wanted(name))?, flag.get_id().as_str());
-        let mut word = OsString::from(format!("--{name}"));
-        if flag.get_action().takes_values() {
-            word.extend(["=".as_ref(), given.get_raw(id)?.next()?]);
-        }
-        (given.value_source(id) == Some(ValueSource::CommandLine)).then_some(word)
-    };
-    view.get_arguments().filter_map(word).collect()
+/// The command line of `view`, as it was typed.
+struct Given {
+    command: clap::Command,
+    matches: clap::ArgMatches,
+}
+
+impl Given {
+    fn new() -> Self {
+        let whole = crate::Arguments::command();
+        let (name, matches) = whole.clone().get_matches().remove_subcommand().expect("`view` is running");
+        Self { command: whole.find_subcommand(name).expect("it was matched").clone(), matches }
+    }
+
+    /// Those of its long flags that are `wanted`, each as one word.
+    fn flags(&self, wanted: impl Fn(&str) -> bool) -> Vec<OsString> {
+        let word = |flag: &clap::Arg| {
+            let (name, id) = (flag.get_long().filter(|name| wanted(name))?, flag.get_id().as_str());
+            let mut word = OsString::from(format!("--{name}"));
+            if flag.get_action().takes_values() {
+                word.extend(["=".as_ref(), self.matches.get_raw(id)?.next()?]);
+            }
+            (self.matches.value_source(id) == Some(ValueSource::CommandLine)).then_some(word)
+        };
+        self.command.get_arguments().filter_map(word).collect()
+    }
 }

@@ -29,6 +29,9 @@ pub struct Choices {
     pub samples: u32,
     /// The picture's side, in hundredths of that of its place in the window.
     pub resolution: u32,
+    pub is_flying: bool,
+    /// The distance that a second of flight covers.
+    pub speed: Option<f32>,
 }
 
 impl Choices {
@@ -43,6 +46,8 @@ impl Choices {
             depth: None,
             samples: launch.samples,
             resolution: 100,
+            is_flying: false,
+            speed: None,
         }
     }
 

@@ -41,7 +41,7 @@ pub fn render_command(
         ("light-sampling", is_path.then(|| settings.light_sampling.name().to_owned())),
         ("depth", is_path.then(|| settings.depth.to_string())),
         ("size", Some(format!("{}x{}", settings.width, settings.height))),
-        ("spp", Some(settings.samples.to_string())),
+        ("spp", Some(choices.samples.to_string())),
         ("layers", settings.layers.first().map(|layer| layer.name().to_owned())),
         ("exposure", (choices.exposure != 0.0).then(|| choices.exposure.to_string())),
         ("view", choices.view.map(|view| view.name().to_owned())),
@@ -56,6 +56,6 @@ pub fn render_command(
 /// Leaves plain flags readable, which `shlex` would quote for their `=` and `,`.
 fn quote(word: &str) -> Result<String> {
     let is_plain =
-        word.starts_with('-') && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_=,.".contains(&byte));
+        word.starts_with('-') && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_=,.:/".contains(&byte));
     Ok(if is_plain { word.into() } else { shlex::try_quote(word)?.into() })
 }

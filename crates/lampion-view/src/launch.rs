@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use lampion::scene::Scene;
+use lampion::scene::glam::Vec3;
 use lampion::{Device, LightSampling, Settings, Traversal, View};
 
 /// Reads the scene, and gives the settings of its first view, with a camera. It is called again when a file changes.
@@ -39,6 +40,8 @@ pub struct Launch {
     pub flags: Vec<OsString>,
     /// The flags that place the first camera.
     pub camera_flags: Vec<OsString>,
+    /// The point that those turn it to, which it then orbits.
+    pub target: Option<Vec3>,
 }
 
 impl Launch {
@@ -58,7 +61,13 @@ impl Launch {
             view: None,
             flags: Vec::new(),
             camera_flags: Vec::new(),
+            target: None,
         }
+    }
+
+    /// Whether the view of `scene` is one that was chosen to show all of it.
+    pub(crate) fn frames(&self, scene: &Scene) -> bool {
+        scene.cameras.is_empty() && !self.camera_flags.iter().any(|flag| flag.as_encoded_bytes().starts_with(b"--eye"))
     }
 
     /// The default of [`Launch::samples`].

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 
 use lampion::Settings;
+use lampion::scene::glam::Vec3;
 use lampion::scene::{Bounds, Scene};
 
 use crate::Launch;
@@ -36,11 +37,21 @@ pub struct Loaded {
     pub scene: Arc<Scene>,
     pub settings: Settings,
     pub bounds: Option<Bounds>,
+    /// What the first camera was told to look at.
+    pub target: Option<Vec3>,
+}
+
+impl Loaded {
+    /// Loads the scene. If it equals the `last`, it is that very `Arc`, so that nothing is built again.
+    pub fn new(launch: &Launch, last: Option<&Arc<Scene>>) -> anyhow::Result<Self> {
+        let (scene, settings) = (launch.load)()?;
+        let scene = last.filter(|last| ***last == scene).cloned().unwrap_or_else(|| Arc::new(scene));
+        Ok(Self { bounds: scene.bounds(), scene, settings, target: launch.target })
+    }
 }
 
 pub enum Report {
     Started,
-    /// A scene that has not changed is the same `Arc` as before.
     Finished(anyhow::Result<Box<Loaded>>),
 }
 
@@ -53,22 +64,21 @@ impl Loader {
     /// `wake` is called after each report.
     pub fn start(launch: &Launch, wake: impl Fn() + Send + 'static) -> Self {
         let ((report_sender, reports), (reloads, reload_receiver)) = (mpsc::channel(), mpsc::channel());
-        let (source, load) = (launch.source.clone(), launch.load.clone());
+        let launch = launch.clone();
         std::thread::spawn(move || {
             let report = |report| {
                 let _ = report_sender.send(report);
                 wake();
             };
-            let mut last: Option<Arc<Scene>> = None;
+            let mut last = None;
             loop {
-                let stamps = Stamps::of(files(&source));
+                // One load answers all the requests that came during the last.
+                reload_receiver.try_iter().for_each(drop);
+                let stamps = Stamps::of(files(&launch.source));
                 report(Report::Started);
-                report(Report::Finished(load().map(|(scene, settings)| {
-                    last.take_if(|last| **last != scene);
-                    let scene = last.get_or_insert_with(|| Arc::new(scene)).clone();
-                    Box::new(Loaded { bounds: scene.bounds(), scene, settings })
-                })));
-                if !await_change(&source, &stamps, &reload_receiver) {
+                let loaded = Loaded::new(&launch, last.as_ref()).inspect(|loaded| last = Some(loaded.scene.clone()));
+                report(Report::Finished(loaded.map(Box::new)));
+                if !await_change(&launch.source, &stamps, &reload_receiver) {
                     return;
                 }
             }

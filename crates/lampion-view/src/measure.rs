@@ -1,6 +1,6 @@
 //! Times the preview's render loop without a window.
 
-use std::sync::{Arc, mpsc};
+use std::sync::mpsc;
 use std::time::Instant;
 
 use anyhow::{Result, bail};
@@ -36,24 +36,22 @@ pub struct FrameRates {
 /// Runs the window's render loop for `frames` with a moving camera, and for at least as many with a still one. The
 /// first of each kind is not timed.
 pub fn measure(launch: &Launch, graph: Option<Graph>, frames: u32) -> Result<FrameRates> {
-    let (scene, settings) = (launch.load)()?;
-    let loaded = Loaded { bounds: scene.bounds(), scene: Arc::new(scene), settings };
+    let loaded = Loaded::new(launch, None)?;
     let gpu = SharedGpu::open(launch.device, launch.traversal)?;
     let (wake, wakes) = mpsc::channel();
     let hardware = Hardware { gpu, device: launch.device, traversal: launch.traversal };
     let mut worker = Worker::start(hardware, move || wake.send(()).unwrap_or_default());
 
-    let (light_sampling, samples) = (launch.light_sampling, Settings::MAX_SAMPLES);
-    let settings = Settings { light_sampling, graph, samples, ..loaded.settings.clone() };
+    let settings = Settings { light_sampling: launch.light_sampling, graph, ..loaded.settings.clone() };
     let size = [settings.width, settings.height];
     let mut rig = Rig::of(&loaded);
     let mut turn = |worker: &mut Worker, quality| {
         rig.look(TURN);
         let sides = vec![Settings { camera: Some(rig.camera(&loaded)?), ..settings.clone() }];
         // Each moving frame is one sample.
-        let limit = |side: Settings| if quality == Quality::Final { side } else { Settings { samples: 1, ..side } };
-        let job = Job { scene: loaded.scene.clone(), sides: sides.into_iter().map(limit).collect(), quality };
-        worker.wish(Wish { job, look: Look::default(), pixel: None });
+        let samples = if quality == Quality::Final { Settings::MAX_SAMPLES } else { 1 };
+        let job = Job { scene: loaded.scene.clone(), sides, quality };
+        worker.wish(Wish { job, samples, look: Look::default(), pixel: None });
         anyhow::Ok(())
     };
     let await_frame = |worker: &Worker, wishes: u32| loop {

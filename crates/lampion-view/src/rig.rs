@@ -23,23 +23,28 @@ pub struct Rig {
     pub fov: Option<f32>,
     /// −1 if the picture is mirrored.
     handedness: f32,
-    /// The distance that a second of flight covers.
-    pub speed: f32,
 }
 
 impl Rig {
-    /// The scene's first view, with its target as deep as the middle of the scene.
+    /// The scene's first view, with the target that it was given, or else one as deep as the middle of the scene.
     pub fn of(loaded: &Loaded) -> Self {
         let camera = first_camera(loaded);
         let (eye, forward) = (camera.transform.translation.into(), -Vec3::from(camera.transform.matrix3.z_axis));
         let (centre, size) = loaded.bounds.map_or((eye, 1.0), |bounds| (bounds.centre(), bounds.size().length()));
-        let distance = (centre - eye).dot(forward).max(0.05 * size).max(least_distance(eye));
+        let usual = (centre - eye).dot(forward).max(0.05 * size);
+        let distance = loaded.target.map_or(usual, |target| eye.distance(target)).max(least_distance(eye));
         let fov = match camera.projection {
             Projection::Perspective { vertical_fov } => Some(vertical_fov.to_degrees()),
             Projection::Orthographic { .. } => None,
         };
         let handedness = camera.transform.matrix3.determinant().signum();
-        Self { eye, target: eye + distance * forward, fov, handedness, speed: 0.5 * distance }
+        Self { eye, target: eye + distance * forward, fov, handedness }
+    }
+
+    /// The distance that a second of flight covers, unless the user has chosen one.
+    pub fn usual_speed(loaded: &Loaded) -> f32 {
+        let first = Self::of(loaded);
+        0.5 * first.eye.distance(first.target)
     }
 
     /// The changes that turn the first view into this one.
@@ -80,10 +85,10 @@ impl Rig {
         self.eye = self.target - distance * self.axes()[2];
     }
 
-    /// Flies for these many seconds to the right, up and forwards.
-    pub fn fly(&mut self, seconds: Vec3) {
+    /// Moves this far to the right, up and forwards.
+    pub fn fly(&mut self, step: Vec3) {
         let [right, _, forward] = self.axes();
-        self.shift(self.speed * (seconds.x * right + seconds.y * Vec3::Y + seconds.z * forward));
+        self.shift(step.x * right + step.y * Vec3::Y + step.z * forward);
     }
 
     fn shift(&mut self, step: Vec3) {

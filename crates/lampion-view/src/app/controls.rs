@@ -1,12 +1,13 @@
 //! The panel of choices beside the picture.
 
-use eframe::egui::{ComboBox, DragValue, Grid, Slider, Ui};
+use eframe::egui::{ComboBox, DragValue, Grid, Slider, SliderClamping, Ui};
 use lampion::graph::TEMPLATES;
 use lampion::{LightSampling, Settings, View};
 
 use super::dialogs::{Dialog, Question, Step};
 use super::{Viewer, readouts};
 use crate::choices::Estimator;
+use crate::editor::template_source;
 use crate::rig::Rig;
 
 const LIST_WIDTH: f32 = 165.0;
@@ -21,7 +22,7 @@ impl Viewer {
             self.picture_rows(ui);
             self.camera_rows(ui);
         });
-        ui.weak(match self.is_flying {
+        ui.weak(match self.choices.is_flying {
             true => "Drag to look. W, A, S, D, Q and E fly, and Shift hurries.",
             false => "Drag to orbit, right-drag to pan, and scroll to come nearer.",
         });
@@ -40,7 +41,7 @@ impl Viewer {
         ui.menu_button("Edit a graph", |ui| {
             for (index, template) in TEMPLATES.iter().enumerate() {
                 if ui.button(template.name).clicked() {
-                    self.ask_before(Step::Open(template.name.into()));
+                    self.ask_before(Step::Open(template_source(template)));
                 }
                 ui.weak(self.catalogue[index].description());
             }
@@ -94,7 +95,7 @@ impl Viewer {
         let layers = names.iter().map(|name| (Some(name.clone()), name.as_str()));
         list(ui, "Layer", &mut self.choices.layer, &Vec::from_iter([(None, "picture")].into_iter().chain(layers)));
         let label = ui.label("Exposure");
-        let stops = Slider::new(&mut self.choices.exposure, -12.0..=12.0).clamping(eframe::egui::SliderClamping::Edits);
+        let stops = Slider::new(&mut self.choices.exposure, -12.0..=12.0).clamping(SliderClamping::Edits);
         ui.add(stops.max_decimals(2)).labelled_by(label.id);
         ui.end_row();
         let mut view = self.choices.tone_map(self.graph_of(self.choices.estimators[0])).view;
@@ -107,18 +108,14 @@ impl Viewer {
     fn camera_rows(&mut self, ui: &mut Ui) {
         ui.label("Camera");
         ui.horizontal(|ui| {
-            ui.selectable_value(&mut self.is_flying, false, "Orbit");
-            ui.selectable_value(&mut self.is_flying, true, "Fly");
+            ui.selectable_value(&mut self.choices.is_flying, false, "Orbit");
+            ui.selectable_value(&mut self.choices.is_flying, true, "Fly");
             if ui.button("Reset").clicked() {
-                self.rig = None;
+                self.rig = self.first_rig();
             }
         });
         ui.end_row();
         let Some(loaded) = &self.loaded else { return };
-        // `render` would frame a scene without cameras anew for the window's shape, so the view is spelt out.
-        if loaded.scene.cameras.is_empty() && self.launch.camera_flags.is_empty() && !self.launch.keeps_size {
-            self.rig.get_or_insert_with(|| Rig::of(loaded));
-        }
         let mut rig = self.rig.unwrap_or_else(|| Rig::of(loaded));
         let mut has_changed = false;
         if let Some(fov) = &mut rig.fov {
@@ -129,13 +126,16 @@ impl Viewer {
                 .max_decimals(1)
                 .speed(0.2)
                 .suffix("°");
-            has_changed |= ui.add(field).labelled_by(label.id).changed();
+            has_changed = ui.add(field).labelled_by(label.id).changed();
             ui.end_row();
         }
-        if self.is_flying {
-            let (label, step) = (ui.label("Speed"), 0.01 * rig.speed);
-            let field = DragValue::new(&mut rig.speed).range(1e-6..=1e6).clamp_existing_to_range(false).speed(step);
-            has_changed |= ui.add(field).labelled_by(label.id).changed();
+        if self.choices.is_flying {
+            let mut speed = self.choices.speed.unwrap_or_else(|| Rig::usual_speed(loaded));
+            let (label, step) = (ui.label("Speed"), 0.01 * speed);
+            let field = DragValue::new(&mut speed).range(1e-6..=1e6).clamp_existing_to_range(false).speed(step);
+            if ui.add(field).labelled_by(label.id).changed() {
+                self.choices.speed = Some(speed);
+            }
             ui.end_row();
         }
         if has_changed {

@@ -4,8 +4,10 @@ mod controls;
 mod dialogs;
 mod pane;
 mod readouts;
+mod steering;
 mod textures;
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context as _, Result, ensure};
@@ -18,7 +20,7 @@ use self::textures::{Painter, Textures};
 use crate::Launch;
 use crate::choices::{Choices, Estimator, layer_names};
 use crate::command::{camera_flags, flag, render_command};
-use crate::editor::{Editor, Request};
+use crate::editor::{Editor, Request, template_source};
 use crate::loader::{Loaded, Loader, Report};
 use crate::rig::Rig;
 use crate::worker::{Hardware, Job, Look, Progress, Quality, Wish, Worker};
@@ -49,7 +51,8 @@ pub struct Viewer {
     choices: Choices,
     /// The camera, once it has left the scene's own.
     rig: Option<Rig>,
-    is_flying: bool,
+    /// Those that may steer it.
+    held_keys: HashSet<Key>,
     /// When the camera or the picture's size last changed.
     last_movement: f64,
     size: [u32; 2],
@@ -83,7 +86,7 @@ impl Viewer {
             progress: Vec::new(),
             choices: Choices::new(&launch),
             rig: None,
-            is_flying: false,
+            held_keys: HashSet::new(),
             last_movement: f64::NEG_INFINITY,
             size: [0; 2],
             pixel: None,
@@ -121,7 +124,7 @@ impl Viewer {
             match panel.show(ui, |ui| editor.show(ui)).inner {
                 Some(Request::Save) => self.save_graph(None),
                 Some(Request::Revert) => {
-                    let source = editor.document.path().map_or_else(|| editor.document.name().into(), Path::to_owned);
+                    let source = editor.document.source();
                     self.ask_before(Step::Open(source));
                 }
                 Some(Request::Close) => self.ask_before(Step::CloseEditor),
@@ -147,6 +150,7 @@ impl Viewer {
                 Report::Finished(Err(error)) => self.load_error = Some(error.to_string()),
             }
         }
+        self.rig = self.rig.or_else(|| self.first_rig());
         self.editor.iter_mut().for_each(Editor::update);
         let mut status = self.worker.status();
         self.progress.clone_from(&status.sides);
@@ -154,6 +158,11 @@ impl Viewer {
         let images = std::mem::take(&mut status.images);
         drop(status);
         self.textures.update(&self.context, images);
+    }
+
+    /// `render` would frame a scene without cameras anew for each shape of the picture, so that view is spelt out.
+    fn first_rig(&self) -> Option<Rig> {
+        self.loaded.as_deref().filter(|loaded| self.launch.frames(&loaded.scene)).map(Rig::of)
     }
 
     fn open_graph(&mut self, graph: &Path, settings: &[(String, String)]) -> Result<()> {
@@ -210,7 +219,6 @@ impl Viewer {
         Some(Settings {
             width,
             height,
-            samples: self.choices.samples,
             depth: self.graph_depth().or(self.choices.depth).unwrap_or(loaded.settings.depth),
             layers: self.choices.guides(),
             light_sampling,
@@ -234,7 +242,8 @@ impl Viewer {
         }
         let quality = if unsettled > 0.0 { Quality::ScaledDraft } else { Quality::Final };
         let look = Look { layer: self.choices.layer.clone(), tone_map: self.choices.tone_map(sides[0].graph.as_ref()) };
-        self.worker.wish(Wish { job: Job { scene: loaded.scene.clone(), sides, quality }, look, pixel: self.pixel });
+        let job = Job { scene: loaded.scene.clone(), sides, quality };
+        self.worker.wish(Wish { job, samples: self.choices.samples, look, pixel: self.pixel });
     }
 
     /// The `render` command for the first estimator.
@@ -243,13 +252,12 @@ impl Viewer {
         let (loaded, settings) = self.loaded.as_ref().zip(self.settings(estimator)).context("There is no view yet.")?;
         let mut flags = self.rig.map_or_else(|| self.launch.camera_flags.clone(), |rig| camera_flags(&rig, loaded));
         // An eye of one's own would take the added daylight from a scene that only glows.
-        let is_framed = !self.launch.camera_flags.iter().any(|flag| flag.as_encoded_bytes().starts_with(b"--eye"));
         let daylight = "--daylight".into();
-        if loaded.scene.cameras.is_empty() && is_framed && !self.launch.flags.contains(&daylight) {
+        if self.launch.frames(&loaded.scene) && !self.launch.flags.contains(&daylight) {
             flags.push(daylight);
         }
         match (estimator, &self.editor) {
-            (Estimator::Template(index), _) => flags.push(flag("graph", TEMPLATES[index].name)),
+            (Estimator::Template(index), _) => flags.push(flag("graph", template_source(&TEMPLATES[index]))),
             (Estimator::Edited, Some(editor)) => {
                 ensure!(editor.is_current(), "The graph must be valid first.");
                 flags.extend(editor.document.flags()?);

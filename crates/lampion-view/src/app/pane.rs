@@ -1,23 +1,13 @@
-//! The picture, and the mouse and keys that move the camera in it.
+//! The picture, and what is drawn over it.
 
 use eframe::egui::{
-    Align2, Color32, CursorIcon, Frame, Key, Label, PointerButton, Pos2, Rect, Response, RichText, Sense, Ui,
-    UiBuilder, Vec2, WidgetInfo, WidgetType, pos2, vec2,
+    Align2, Color32, CursorIcon, Frame, Label, Pos2, Rect, RichText, Sense, Ui, UiBuilder, Vec2, WidgetInfo,
+    WidgetType, pos2, vec2,
 };
 use lampion::Settings;
-use lampion::scene::glam;
 
 use super::Viewer;
 use super::readouts::{SIDE_COLORS, caption};
-use crate::rig::Rig;
-
-const RADIANS_PER_POINT: f32 = 0.005;
-/// The points of scrolling that bring the camera e times nearer.
-const SCROLL_PER_E: f32 = 300.0;
-/// What Shift multiplies the speed of flight by.
-const HASTE: f32 = 4.0;
-/// A frame that comes later than this after the last moves no further.
-const LONGEST_STEP: f32 = 0.1;
 
 impl Viewer {
     pub(super) fn pane(&mut self, ui: &mut Ui) {
@@ -60,46 +50,6 @@ impl Viewer {
         }
         let shape = full.max(Vec2::splat(1.0));
         Rect::from_center_size(area.center(), shape * (area.size() / shape).min_elem())
-    }
-
-    fn steer(&mut self, ui: &Ui, response: &Response, frame: Rect) {
-        let Some(loaded) = &self.loaded else { return };
-        let before = self.rig.unwrap_or_else(|| Rig::of(loaded));
-        let mut rig = before;
-        let drag = glam::Vec2::new(response.drag_delta().x, response.drag_delta().y);
-        let (shift, scroll, seconds) =
-            ui.input(|input| (input.modifiers.shift, input.smooth_scroll_delta.y, input.stable_dt.min(LONGEST_STEP)));
-        match response.dragged_by(PointerButton::Primary) {
-            _ if drag == glam::Vec2::ZERO => {}
-            true if self.is_flying => rig.look(drag * RADIANS_PER_POINT),
-            true if !shift => rig.orbit(drag * RADIANS_PER_POINT),
-            _ => rig.pan(drag / frame.height().max(1.0)),
-        }
-        if response.hovered() && scroll != 0.0 {
-            if self.is_flying {
-                rig.fly(glam::Vec3::Z * scroll / SCROLL_PER_E)
-            } else {
-                rig.dolly((-scroll / SCROLL_PER_E).exp())
-            }
-        }
-
-        let takes_keys = !ui.ctx().text_edit_focused() && self.dialog.is_none();
-        let held = |key| f32::from(takes_keys && ui.input(|input| input.key_down(key) && !input.modifiers.command));
-        let heading =
-            glam::Vec3::new(held(Key::D) - held(Key::A), held(Key::E) - held(Key::Q), held(Key::W) - held(Key::S));
-        if heading != glam::Vec3::ZERO {
-            rig.fly(heading * seconds * if shift { HASTE } else { 1.0 });
-            ui.ctx().request_repaint();
-        }
-        if rig != before {
-            self.move_camera(rig);
-        }
-    }
-
-    pub(super) fn move_camera(&mut self, rig: Rig) {
-        if rig.eye.is_finite() && (rig.eye - rig.target).try_normalize().is_some() {
-            (self.rig, self.last_movement) = (Some(rig), self.context.input(|input| input.time));
-        }
     }
 
     /// The divider, which can be dragged, and each side's name.

@@ -52,13 +52,12 @@ impl Canvas {
         widget.show(snarl, &mut Hands { json, body, selected, framing }, ui);
     }
 
-    /// Renames the selected node, which keeps its place, and tells whether the name was free.
-    pub fn rename_selected(&mut self, json: &mut Value, name: &str) -> bool {
-        let Some(selected) = &mut self.selected else { return false };
-        let Some(node) = self.snarl.nodes_mut().find(|node| node.id == *selected) else { return false };
-        let is_renamed = nodes::rename(json, &self.body, selected, name);
+    /// Renames the selected node, which keeps its place.
+    pub fn rename_selected(&mut self, json: &mut Value, name: &str) {
+        let Some(selected) = &mut self.selected else { return };
+        let Some(node) = self.snarl.nodes_mut().find(|node| node.id == *selected) else { return };
+        nodes::rename(json, &self.body, selected, name);
         node.id = selected.clone();
-        is_renamed
     }
 
     /// Puts each node into the column after those that feed it, and brings all into view.
@@ -143,12 +142,12 @@ fn ends(from: OutPinId, to: InPinId, snarl: &Snarl<Node>) -> (&Pin, &Pin) {
     (&snarl[from.node].outputs[from.output], &snarl[to.node].inputs[to.input])
 }
 
-impl Hands<'_> {
-    fn show_pin(&self, ui: &mut Ui, pin: &Pin) -> PinInfo {
-        ui.add(egui::Label::new(&pin.label).selectable(false));
-        PinInfo::circle().with_fill(if nodes::is_loose(self.json, pin) { Color32::RED } else { WIRE_COLOR })
-    }
+fn show_pin(ui: &mut Ui, pin: &Pin) -> PinInfo {
+    ui.add(egui::Label::new(&pin.label).selectable(false));
+    PinInfo::circle().with_fill(if pin.is_loose { Color32::RED } else { WIRE_COLOR })
+}
 
+impl Hands<'_> {
     fn cut(&mut self, from: OutPinId, to: InPinId, snarl: &Snarl<Node>) {
         let (from, to) = ends(from, to, snarl);
         nodes::unwire(self.json, from, to);
@@ -178,11 +177,11 @@ impl SnarlViewer<Node> for Hands<'_> {
     }
 
     fn show_input(&mut self, pin: &InPin, ui: &mut Ui, snarl: &mut Snarl<Node>) -> impl SnarlPin + 'static {
-        self.show_pin(ui, &snarl[pin.id.node].inputs[pin.id.input])
+        show_pin(ui, &snarl[pin.id.node].inputs[pin.id.input])
     }
 
     fn show_output(&mut self, pin: &OutPin, ui: &mut Ui, snarl: &mut Snarl<Node>) -> impl SnarlPin + 'static {
-        self.show_pin(ui, &snarl[pin.id.node].outputs[pin.id.output])
+        show_pin(ui, &snarl[pin.id.node].outputs[pin.id.output])
     }
 
     fn connect(&mut self, from: &OutPin, to: &InPin, snarl: &mut Snarl<Node>) {
@@ -225,6 +224,8 @@ impl SnarlViewer<Node> for Hands<'_> {
 
     fn show_node_menu(&mut self, node: NodeId, _: &[InPin], _: &[OutPin], ui: &mut Ui, snarl: &mut Snarl<Node>) {
         if ui.button("Remove").clicked() {
+            let wires = snarl.wires().filter(|(from, to)| from.node == node || to.node == node);
+            wires.for_each(|(from, to)| self.cut(from, to, snarl));
             let NodeKey { kind, key } = &snarl[node].id;
             remove(place(self.json, &extended(self.body, &[kind.section()])), key);
             ui.close();

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use lampion::OutputFile;
-use lampion::graph::{GraphFile, Origin};
+use lampion::graph::{GraphFile, Origin, Template};
 use serde_json::Value;
 
 use super::json;
+use super::nodes::bodies;
 use crate::command::flag;
 
 pub struct Document {
@@ -17,6 +18,13 @@ pub struct Document {
     stored: (GraphFile, Value),
     /// What may be closed without asking: the stored JSON, with any settings from the command line.
     unedited: Value,
+    /// Those settings, until they are saved.
+    given_settings: Vec<(String, String)>,
+}
+
+/// What opens a template, even beside a folder of its name.
+pub fn template_source(template: &Template) -> PathBuf {
+    format!("builtin:{}", template.name).into()
 }
 
 impl Document {
@@ -24,12 +32,25 @@ impl Document {
         let stored: Value = serde_json::from_str(&file.text).map_err(|cause| anyhow!("{}: {cause}", name(&file)))?;
         ensure!(stored.is_object(), "{}: it holds no graph", name(&file));
         let mut json = stored.clone();
-        for (name, text) in settings {
+        for (name, text) in settings.iter().filter(|(name, _)| stored["settings"].get(name).is_some()) {
             let declaration = json::place(&mut json, &["settings", name]);
             let number = text.parse().ok().filter(|_| declaration["type"] != "choice");
             *json::place(declaration, &["default"]) = number.map_or_else(|| text.as_str().into(), Value::Number);
         }
-        Ok(Self { unedited: json.clone(), json, stored: (file, stored) })
+        Ok(Self { unedited: json.clone(), json, stored: (file, stored), given_settings: settings.into() })
+    }
+
+    /// Takes on `file`, and drops any edits.
+    pub fn replace(&mut self, file: GraphFile) -> Result<()> {
+        Self::new(file, &self.given_settings).map(|document| *self = document)
+    }
+
+    /// What opens it again.
+    pub fn source(&self) -> PathBuf {
+        match &self.stored.0.origin {
+            Origin::File(path) => path.clone(),
+            Origin::Template(template) => template_source(template),
+        }
     }
 
     pub fn name(&self) -> String {
@@ -69,11 +90,8 @@ impl Document {
     /// Its file and those of its shaders.
     pub fn paths(&self) -> Vec<PathBuf> {
         let Some(path) = self.path() else { return Vec::new() };
-        fn values(value: &Value) -> impl Iterator<Item = &Value> {
-            value.as_object().into_iter().flat_map(|object| object.values())
-        }
-        let passes =
-            values(&self.json["subgraphs"]).chain([&self.json["main"]]).flat_map(|body| values(&body["passes"]));
+        let sections = bodies(&self.json).into_iter().map(|body| &json::at(&self.json, &body)["passes"]);
+        let passes = sections.filter_map(Value::as_object).flat_map(|passes| passes.values());
         let shaders = passes.filter_map(|pass| pass["shaders"].as_array()).flatten().filter_map(Value::as_str);
         shaders.map(|name| GraphFile::shader_path(path, name)).chain([path.into()]).collect()
     }
@@ -94,13 +112,13 @@ impl Document {
         let text = self.file().text;
         OutputFile::new(&path)?.write(text.as_bytes())?;
         self.stored = (GraphFile { origin: Origin::File(path), text }, self.json.clone());
-        self.unedited = self.json.clone();
+        (self.unedited, self.given_settings) = (self.json.clone(), Vec::new());
         Ok(())
     }
 
     /// The flags with which `render` gets the same graph. Of unsaved edits, they can only carry settings.
     pub fn flags(&self) -> Result<Vec<OsString>> {
-        let mut flags = vec![flag("graph", self.path().map_or_else(|| self.name().into(), Path::to_owned))];
+        let mut flags = vec![flag("graph", self.source())];
         let mut reached = self.stored.1.clone();
         for name in json::keys(&reached["settings"]) {
             let keys = ["settings", &name, "default"];

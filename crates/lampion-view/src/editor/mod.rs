@@ -17,7 +17,8 @@ use serde_json::Value;
 
 use self::canvas::Canvas;
 use self::checker::{Checker, Report};
-pub use self::document::Document;
+use self::document::Document;
+pub use self::document::template_source;
 use self::nodes::body_keys;
 
 pub struct Editor {
@@ -104,7 +105,7 @@ impl Editor {
                 !self.document.has_edits(),
                 "{name} has changed. Revert to load it, or save to replace it."
             );
-            self.document = Document::new(file, &[])?;
+            self.document.replace(file)?;
             self.recheck();
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::json::{at, keys, place, plain};
+use super::json::{at, keys, place, plain, remove};
 
 /// The kinds of node, in the order in which data flows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -66,15 +66,27 @@ pub struct NodeKey {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pin {
     pub label: String,
-    pub end: End,
+    end: End,
+    /// Whether it needs a wire, and has none.
+    pub is_loose: bool,
 }
 
 /// A wire is a reference that holds a name.
 #[derive(Clone, Debug, PartialEq)]
-pub enum End {
+enum End {
     /// The keys of the reference, from the top of the file.
-    Reference(Vec<String>),
+    Reference(Vec<String>, Role),
     Name(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Role {
+    /// Its key makes the pin, and so stays without a wire.
+    Port,
+    /// A call's input, whose pin comes from the subgraph.
+    Argument,
+    /// A pass's scene or camera, which it may do without.
+    Optional,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -90,6 +102,11 @@ pub fn body_keys(subgraph: Option<&str>) -> Vec<String> {
     subgraph.map_or_else(|| vec!["main".into()], |name| vec!["subgraphs".into(), name.into()])
 }
 
+/// The keys of each subgraph, and of the main graph.
+pub fn bodies(json: &Value) -> Vec<Vec<String>> {
+    keys(&json["subgraphs"]).iter().map(|name| body_keys(Some(name))).chain([body_keys(None)]).collect()
+}
+
 /// `start`, and then `more`.
 pub fn extended(start: &[String], more: &[&str]) -> Vec<String> {
     start.iter().cloned().chain(more.iter().map(|&key| key.into())).collect()
@@ -97,19 +114,32 @@ pub fn extended(start: &[String], more: &[&str]) -> Vec<String> {
 
 pub fn nodes(json: &Value, body: &[String]) -> Vec<Node> {
     let of_kind = |kind: Kind| keys(&at(json, body)[kind.section()]).into_iter().map(move |key| NodeKey { kind, key });
-    Kind::ALL.into_iter().flat_map(of_kind).map(|id| node(json, body, id)).collect()
+    let mut nodes: Vec<_> = Kind::ALL.into_iter().flat_map(of_kind).map(|id| node(json, body, id)).collect();
+    let names: Vec<_> = nodes.iter().flat_map(|node| &node.outputs).map(|pin| pin.end.clone()).collect();
+    for pin in nodes.iter_mut().flat_map(|node| node.inputs.iter_mut().chain(&mut node.outputs)) {
+        if let End::Reference(keys, role) = &pin.end {
+            pin.is_loose = match at(json, keys) {
+                Value::Null => *role != Role::Optional,
+                value => !names.contains(&End::Name(plain(value))),
+            };
+        }
+    }
+    nodes
 }
 
 fn node(json: &Value, body: &[String], id: NodeKey) -> Node {
     let own_keys = extended(body, &[id.kind.section(), &id.key]);
     let own = at(json, &own_keys);
-    let reference = |label: String, more: &[&str]| Pin { label, end: End::Reference(extended(&own_keys, more)) };
-    let named = |label: &str, name: String| Pin { label: label.into(), end: End::Name(name) };
+    let pin = |label: String, end| Pin { label, end, is_loose: false };
+    let reference = |label: String, more: &[&str], role| pin(label, End::Reference(extended(&own_keys, more), role));
+    let named = |label: &str, name: String| pin(label.into(), End::Name(name));
     let ports = |group: &'static str, names: Vec<String>| {
         let suffix = if group == "history" { " (history)" } else { "" };
-        names.into_iter().map(move |port| reference(format!("{port}{suffix}"), &[group, &port]))
+        let role = if id.kind == Kind::Call { Role::Argument } else { Role::Port };
+        names.into_iter().map(move |port| reference(format!("{port}{suffix}"), &[group, &port], role))
     };
-    let mut inputs: Vec<_> = id.kind.references().iter().map(|&key| reference(key.into(), &[key])).collect();
+    let role = if id.kind == Kind::Pass { Role::Optional } else { Role::Port };
+    let mut inputs: Vec<_> = id.kind.references().iter().map(|&key| reference(key.into(), &[key], role)).collect();
     let outputs = match id.kind {
         Kind::Input => vec![named(&plain(own), id.key.clone())],
         Kind::Buffer => {
@@ -122,7 +152,9 @@ fn node(json: &Value, body: &[String], id: NodeKey) -> Node {
         }
         Kind::Call => {
             let subgraph = &json["subgraphs"][plain(&own["subgraph"])];
-            inputs.extend(ports("inputs", keys(&subgraph["inputs"])));
+            // An input that the subgraph has lost keeps its pin, so that its wire can be cut.
+            let lost = keys(&own["inputs"]).into_iter().filter(|input| subgraph["inputs"].get(input).is_none());
+            inputs.extend(ports("inputs", keys(&subgraph["inputs"]).into_iter().chain(lost).collect()));
             let names = subgraph["outputs"].as_array().into_iter().flatten().map(|output| plain(&output["name"]));
             names.map(|name| named(&name, format!("{}.{name}", id.key))).collect()
         }
@@ -135,47 +167,42 @@ fn node(json: &Value, body: &[String], id: NodeKey) -> Node {
 }
 
 /// The reference and the name that a wire between these pins would join, if there can be one.
-fn joint<'a>(from: &'a Pin, to: &'a Pin) -> Option<(&'a [String], &'a str)> {
+fn joint<'a>(from: &'a Pin, to: &'a Pin) -> Option<(&'a [String], Role, &'a str)> {
     match (&from.end, &to.end) {
-        (End::Reference(keys), End::Name(name)) | (End::Name(name), End::Reference(keys)) => Some((keys, name)),
+        (End::Reference(keys, role), End::Name(name)) | (End::Name(name), End::Reference(keys, role)) => {
+            Some((keys, *role, name))
+        }
         _ => None,
     }
 }
 
 pub fn are_wired(json: &Value, from: &Pin, to: &Pin) -> bool {
-    joint(from, to).is_some_and(|(keys, name)| at(json, keys) == name)
+    joint(from, to).is_some_and(|(keys, _, name)| at(json, keys) == name)
 }
 
 pub fn wire(json: &mut Value, from: &Pin, to: &Pin) {
-    if let Some((keys, name)) = joint(from, to) {
+    if let Some((keys, _, name)) = joint(from, to) {
         *place(json, keys) = name.into();
     }
 }
 
-/// A port stays, without a buffer; a pass's scene and camera, which it can do without, go.
 pub fn unwire(json: &mut Value, from: &Pin, to: &Pin) {
     match joint(from, to) {
-        Some(([node @ .., key], _)) if node.len() >= 2 && node[node.len() - 2] == Kind::Pass.section() => {
-            super::json::remove(place(json, node), key);
-        }
-        Some((keys, _)) => *place(json, keys) = "".into(),
-        None => {}
+        Some((keys, Role::Port, _)) => *place(json, keys) = "".into(),
+        Some(([owner @ .., key], ..)) => remove(place(json, owner), key),
+        _ => {}
     }
 }
 
-/// Names a pin that needs a wire, in any of the graph's bodies.
+/// Names a port whose wire has been cut or not yet drawn, in any of the graph's bodies.
 pub fn loose_end(json: &Value) -> Option<String> {
-    let subgraphs = keys(&json["subgraphs"]).into_iter().map(|name| body_keys(Some(&name)));
-    subgraphs.chain([body_keys(None)]).find_map(|body| {
+    let is_blank = |pin: &&Pin| matches!(&pin.end, End::Reference(keys, _) if at(json, keys) == "");
+    bodies(json).into_iter().find_map(|body| {
         nodes(json, &body).into_iter().find_map(|node| {
-            let pin = node.inputs.iter().chain(&node.outputs).find(|pin| is_loose(json, pin))?;
+            let pin = node.inputs.iter().chain(&node.outputs).find(is_blank)?;
             Some(format!("{}: {} needs a wire at `{}`", body.last()?, node.title, pin.label))
         })
     })
-}
-
-pub fn is_loose(json: &Value, pin: &Pin) -> bool {
-    matches!(&pin.end, End::Reference(keys) if at(json, keys) == "")
 }
 
 /// Adds a node under `name`, or under the first free name like it.
@@ -196,21 +223,35 @@ pub fn add(json: &mut Value, body: &[String], kind: Kind, name: &str) -> NodeKey
 }
 
 /// Gives a node another name and keeps its wires, unless the name is taken. An output's name is one of its values.
-pub fn rename(json: &mut Value, body: &[String], id: &mut NodeKey, name: &str) -> bool {
+pub fn rename(json: &mut Value, body: &[String], id: &mut NodeKey, name: &str) {
     let all = nodes(json, body);
     if all.iter().any(|node| node.id.key == name) {
-        return false;
+        return;
     }
     for pin in all.iter().flat_map(|node| node.inputs.iter().chain(&node.outputs)) {
-        if let End::Reference(keys) = &pin.end
+        if let End::Reference(keys, _) = &pin.end
             && let Some(rest) = at(json, keys).as_str().and_then(|text| text.strip_prefix(&id.key))
             && (rest.is_empty() || rest.starts_with('.'))
         {
             *place(json, keys) = format!("{name}{rest}").into();
         }
     }
-    let section = place(json, &extended(body, &[id.kind.section()]));
-    *place(section, &[name]) = section[&id.key].clone();
-    super::json::remove(section, &std::mem::replace(&mut id.key, name.into()));
-    true
+    let mut owners = vec![extended(body, &[id.kind.section()])];
+    if let (Kind::Input, [_, subgraph]) = (id.kind, body) {
+        owners.extend(call_inputs(json, subgraph));
+    }
+    for owner in owners {
+        if let Some(value) = at(json, &owner).get(&id.key).cloned() {
+            *place(json, &extended(&owner, &[name])) = value;
+            remove(place(json, &owner), &id.key);
+        }
+    }
+    id.key = name.into();
+}
+
+/// The keys of the inputs of each call of `subgraph`.
+fn call_inputs(json: &Value, subgraph: &str) -> Vec<Vec<String>> {
+    let sections = bodies(json).into_iter().map(|body| extended(&body, &[Kind::Call.section()]));
+    let calls = sections.flat_map(|calls| keys(at(json, &calls)).into_iter().map(move |it| extended(&calls, &[&it])));
+    calls.filter(|call| at(json, call)["subgraph"] == subgraph).map(|call| extended(&call, &["inputs"])).collect()
 }

@@ -18,7 +18,7 @@ use lampion::{Device, Settings, SharedGpu, ToneMap, Traversal};
 #[derive(Clone)]
 pub struct Job {
     pub scene: Arc<Scene>,
-    /// One estimator, or two that get equal time.
+    /// One estimator, or two that get equal time. Their numbers of samples are not used.
     pub sides: Vec<Settings>,
     pub quality: Quality,
 }
@@ -49,6 +49,8 @@ pub struct Look {
 #[derive(Clone, PartialEq)]
 pub struct Wish {
     pub job: Job,
+    /// The samples per pixel at which to rest.
+    pub samples: u32,
     pub look: Look,
     /// The column and row to inspect.
     pub pixel: Option<[u32; 2]>,

@@ -125,7 +125,7 @@ impl Session {
         let is_final = quality == Quality::Final;
         let begin = |(renderer, side): (&'a mut Renderer, &Settings)| {
             let (width, height) = (side.width.div_ceil(shrink), side.height.div_ceil(shrink));
-            let settings = Settings { width, height, learning: side.learning && is_final, ..side.clone() };
+            let settings = Settings { width, height, samples: 1, learning: side.learning && is_final, ..side.clone() };
             let mut side = Side::new(renderer, &settings, is_final && job.sides.len() > 1)?;
             // A draft is always finished, or a camera that keeps moving would never be seen.
             if is_final {
@@ -155,6 +155,8 @@ impl Session {
             }
         }
         let mut sides = self.begin(stage, job, job.quality)?;
+        let aim = |sides: &mut [Side], samples| sides.iter_mut().try_for_each(|side| side.preview.set_samples(samples));
+        aim(&mut sides, wish.samples)?;
         loop {
             self.show(&mut sides, &wish)?;
             self.listen(next_side(&mut sides).is_none() && (self.captures.is_empty() || !is_final));
@@ -167,6 +169,7 @@ impl Session {
                 return Ok(());
             }
             wish = newest;
+            aim(&mut sides, wish.samples)?;
             next_side(&mut sides).map_or(Ok(()), Side::advance)?;
         }
     }

@@ -32,6 +32,11 @@ pub fn launch(source: impl Into<PathBuf>) -> Launch {
     Launch { device: Device::Cpu, keeps_size: true, samples: SAMPLES, ..launch }
 }
 
+/// Replaces a file in one step, so that the viewer cannot catch it half written.
+pub fn rewrite(path: impl AsRef<Path>, text: impl AsRef<[u8]>) {
+    lampion::OutputFile::new(path).unwrap().write(text.as_ref()).unwrap();
+}
+
 /// Fails unless `picture` is, up to rounding, what the library renders of `source` with changed settings.
 #[track_caller]
 pub fn assert_renders(picture: &Picture, source: impl AsRef<Path>, change: impl FnOnce(&Scene, Settings) -> Settings) {
@@ -154,19 +159,31 @@ impl Desk {
         copied
     }
 
-    /// Saves captures until one has all its samples, which tells that the newest view is complete.
+    /// Saves a capture of the newest view, as far as that has come, and gives its samples per pixel.
+    pub fn capture(&mut self) -> (Picture, u32) {
+        let path = self.path("capture.exr");
+        let _ = std::fs::remove_file(&path);
+        self.click("Save capture…");
+        self.enter(&path);
+        self.until("saved", |desk| path.exists() && !desk.shows("Saving"));
+        (Picture::read(&path, None).unwrap(), lampion::Identity::read(&path).unwrap().unwrap().sample_ranges.count())
+    }
+
+    /// Saves captures until one has all its samples, since the status line may still be that of an earlier view.
     pub fn finished_capture(&mut self) -> Picture {
-        let path = self.path("finished.exr");
         loop {
-            self.until("come to rest", |desk| desk.shows(&format!(": {SAMPLES} spp, 24x16")));
-            let _ = std::fs::remove_file(&path);
-            self.click("Save capture…");
-            self.enter(&path);
-            self.until("saved", |_| path.exists());
-            if lampion::Identity::read(&path).unwrap().unwrap().sample_ranges.count() == SAMPLES {
-                return Picture::read(&path, None).unwrap();
+            self.await_text(&format!(": {SAMPLES} spp, 24x16"));
+            if let (picture, SAMPLES) = self.capture() {
+                return picture;
             }
         }
+    }
+
+    /// Shows a subgraph or the main graph, and has egui forget the zoom of the others.
+    pub fn show_tab(&mut self, name: &str) {
+        self.click(name);
+        self.harness.ctx.memory_mut(|memory| memory.to_global.clear());
+        self.harness.run_steps(2);
     }
 
     /// Where a widget of the node editor lies in the window, allowing for the editor's zoom.

@@ -10,7 +10,7 @@ use lampion::graph::{Graph, GraphFile, Template};
 use lampion_view::Launch;
 use serde_json::Value;
 
-use crate::desk::{Desk, assert_renders, launch};
+use crate::desk::{Desk, assert_renders, launch, rewrite};
 
 const CORNELL: &str = "builtin:cornell";
 
@@ -52,7 +52,7 @@ fn a_template_from_the_catalogue_is_changed_and_saved_with_nothing_else_touched(
     desk.await_text("restir-di: 8 spp");
     desk.set_number("RESTIR_NEIGHBOUR_COUNT", "2");
     await_valid(&mut desk);
-    assert!(desk.copy_command().unwrap().contains(" --graph=restir-di -DRESTIR_NEIGHBOUR_COUNT=2 "));
+    assert!(desk.copy_command().unwrap().contains(" --graph=builtin:restir-di -DRESTIR_NEIGHBOUR_COUNT=2 "));
     let graph = Graph::open("restir-di").unwrap().with_setting("RESTIR_NEIGHBOUR_COUNT", "2").ok();
     assert_renders(&desk.finished_capture(), CORNELL, |_, settings| Settings { graph: graph.clone(), ..settings });
 
@@ -101,6 +101,42 @@ fn a_renamed_node_keeps_its_wires_and_undo_takes_it_back() {
 }
 
 #[test]
+fn calls_follow_the_inputs_of_their_subgraph() {
+    let mut desk = editing("veach-guibas-mis");
+    let inputs = |desk: &Desk| json(desk.path("mine"))["main"]["calls"]["transport"]["inputs"].clone();
+    desk.show_tab("VeachGuibasMis");
+    desk.with(|harness| harness.get_by_role_and_label(Role::Button, "camera (input)").click_accesskit());
+    desk.with(|harness| harness.get_by_role_and_label(Role::TextInput, "Rename").focus());
+    desk.enter("eye");
+    desk.click("Save");
+    assert_eq!(inputs(&desk), serde_json::json!({ "eye": "camera", "scene": "scene", "size": "size" }));
+    Graph::open(desk.path("mine")).unwrap();
+
+    let title = desk.harness.get_by_role_and_label(Role::Button, "eye (input)").rect();
+    desk.right_click(desk.on_canvas(title.center()));
+    desk.click("Remove");
+    desk.show_tab("main");
+    desk.right_click(desk.pin("transport (call)", "eye", false));
+    desk.click("Save");
+    assert_eq!(inputs(&desk), serde_json::json!({ "scene": "scene", "size": "size" }));
+    assert!(!json(desk.path("mine")).to_string().contains("\"eye\""));
+}
+
+#[test]
+fn settings_from_the_command_line_outlast_a_change_of_the_file() {
+    let mut desk = Desk::open(|folder| {
+        Template::named("restir-di").unwrap().export(folder.join("mine")).unwrap();
+        let graph_settings = vec![("RESTIR_NEIGHBOUR_COUNT".into(), "2".into())];
+        Launch { graph: Some(folder.join("mine")), graph_settings, ..launch(CORNELL) }
+    });
+    desk.await_text("restir-di: 8 spp");
+    rewrite(desk.path("mine/graph.json"), GraphFile::open("restir-di").unwrap().text.replace("restir-di", "second"));
+    desk.await_text("second: 8 spp");
+    await_valid(&mut desk);
+    assert!(desk.copy_command().unwrap().contains(" -DRESTIR_NEIGHBOUR_COUNT=2 ") && !desk.shows("(unsaved)"));
+}
+
+#[test]
 fn unsaved_edits_are_lost_only_on_request() {
     let mut desk = editing("restir-di");
     let radius = |desk: &Desk| json(desk.path("mine"))["settings"]["RESTIR_RADIUS"]["default"].as_f64();
@@ -128,13 +164,13 @@ fn a_changed_graph_file_is_followed_unless_edits_would_be_lost() {
     let mut desk = editing("restir-di");
     let path = desk.path("mine/graph.json");
     let named = |name: &str| GraphFile::open("restir-di").unwrap().text.replace("restir-di", name);
-    fs::write(&path, named("second")).unwrap();
+    rewrite(&path, named("second"));
     desk.await_text("second: 8 spp");
-    fs::write(&path, "{ broken").unwrap();
+    rewrite(&path, "{ broken");
     desk.await_text("line 1");
 
     desk.set_number("RESTIR_RADIUS", "5");
-    fs::write(&path, named("third")).unwrap();
+    rewrite(&path, named("third"));
     desk.await_text("has changed");
     desk.click("Save");
     assert_eq!(json(&path)["name"], "third");
@@ -148,11 +184,11 @@ fn a_broken_shader_is_named_with_its_line_until_it_is_mended() {
     let mut desk = editing("veach-guibas-mis");
     let path = desk.path("mine/veach_shade.wgsl");
     let shader = fs::read_to_string(&path).unwrap();
-    fs::write(&path, format!("\nconst WRONG = missing;\n{shader}")).unwrap();
+    rewrite(&path, format!("\nconst WRONG = missing;\n{shader}"));
     desk.await_text("veach_shade.wgsl:2");
-    fs::write(&path, format!("const RIGHT = 1;\n{shader}")).unwrap();
+    rewrite(&path, format!("const RIGHT = 1;\n{shader}"));
     desk.await_text("--device gpu");
-    fs::write(&path, shader).unwrap();
+    rewrite(&path, shader);
     desk.until("recovered", |desk| !desk.shows("--device gpu") && !desk.shows("veach_shade.wgsl:"));
 }
 

@@ -3,20 +3,31 @@
 use std::fs;
 use std::sync::{Arc, Mutex, mpsc};
 
-use eframe::egui::{Key, vec2};
+use eframe::egui::{Event, Key, Modifiers, vec2};
 use egui_kittest::kittest::Queryable;
 use lampion::scene::glam::Vec3;
 use lampion::{Composition, LightSampling, Settings};
 use lampion_view::Launch;
 
-use crate::desk::{Desk, assert_renders, launch, load};
+use crate::desk::{Desk, assert_renders, launch, load, rewrite};
 
 const CORNELL: &str = "builtin:cornell";
 
-fn point(command: &str, flag: &str) -> Vec3 {
+fn numbers(command: &str, flag: &str) -> Vec<f32> {
     let words = shlex::split(command).unwrap();
     let value = words.iter().find_map(|word| word.strip_prefix(flag)).unwrap();
-    Vec3::from_slice(&Vec::from_iter(value.split(',').map(|number| number.parse().unwrap())))
+    value.split(',').map(|number| number.parse().unwrap()).collect()
+}
+
+fn point(command: &str, flag: &str) -> Vec3 {
+    Vec3::from_slice(&numbers(command, flag))
+}
+
+/// The camera that `render` makes of the copied command.
+fn copied_view(desk: &mut Desk) -> Composition {
+    let command = desk.copy_command().unwrap();
+    let [eye, target] = ["--eye=", "--target="].map(|flag| Some(point(&command, flag)));
+    Composition { eye, target, fov: Some(numbers(&command, "--fov=")[0].to_radians()), ..Composition::default() }
 }
 
 #[test]
@@ -51,15 +62,66 @@ fn the_command_follows_the_camera_and_moving_builds_nothing() {
     assert!(turned.0 == eye && turned.1.y < target.y);
     desk.with(|harness| harness.key_down(Key::W));
     desk.with(|harness| harness.key_up(Key::W));
-    let (eye, target) = view(&mut desk);
+    let (eye, _) = view(&mut desk);
     assert!((eye - turned.0).normalize().dot((turned.1 - turned.0).normalize()) > 0.999);
 
-    let moved = Composition { eye: Some(eye), target: Some(target), ..Composition::default() };
+    let moved = copied_view(&mut desk);
     assert_renders(&desk.finished_capture(), CORNELL, |scene, settings| Settings {
         camera: moved.settings(scene, None).unwrap().camera,
         ..settings
     });
     assert_eq!(desk.harness.state().as_ref().unwrap().scene_builds(), 1);
+}
+
+#[test]
+fn the_camera_orbits_the_target_that_it_was_given() {
+    let target = Vec3::new(0.3, 0.6, 0.9);
+    let aimed = Arc::new(move || {
+        let (scene, settings) = load(CORNELL.as_ref())?;
+        let camera = Composition { target: Some(target), ..Composition::default() }.settings(&scene, None)?.camera;
+        Ok((scene, Settings { camera, ..settings }))
+    });
+    let mut desk = Desk::open(|_| Launch { load: aimed, target: Some(target), ..launch(CORNELL) });
+    desk.await_text("adaptive: 8 spp");
+    desk.drag_picture(vec2(40.0, 0.0));
+    assert!(copied_view(&mut desk).target.unwrap().abs_diff_eq(target, 1e-4));
+}
+
+#[test]
+fn the_command_spells_out_the_view_of_a_scene_without_a_camera() {
+    let mut desk = Desk::open(|folder| {
+        fs::write(folder.join("lamp.mtl"), "newmtl lamp\nKe 1 1 1\n").unwrap();
+        fs::write(folder.join("a.obj"), "mtllib lamp.mtl\nusemtl lamp\nv 0 0 0\nv 9 0 0\nv 0 1 0\nf 1 2 3\n").unwrap();
+        Launch { camera_flags: vec!["--fov=40".into()], ..launch(folder.join("a.obj")) }
+    });
+    let (picture, view) = (desk.finished_capture(), copied_view(&mut desk));
+    assert_renders(&picture, desk.path("a.obj"), |scene, settings| Settings {
+        camera: view.settings(scene, None).unwrap().camera,
+        ..settings
+    });
+}
+
+#[test]
+fn the_samples_so_far_survive_whatever_leaves_the_view_as_it_is() {
+    let mut desk = Desk::open(|_| Launch { samples: 3, ..launch(CORNELL) });
+    desk.await_text("adaptive: 3 spp");
+    desk.set_number("Stop at", "8");
+    let finished = desk.finished_capture();
+    assert_renders(&finished, CORNELL, |_, settings| settings);
+
+    // A render that started afresh would now rest at 2.
+    desk.set_number("Stop at", "2");
+    desk.choose("Layer", "direct");
+    desk.choose("View", "srgb");
+    desk.click("Fly");
+    desk.set_number("Speed", "7");
+    desk.with(|harness| harness.key_press(Key::F5));
+    // The S of Ctrl+S stays down for longer than the Ctrl, and repeats.
+    for (pressed, modifiers) in [(true, Modifiers::COMMAND), (true, Modifiers::NONE), (false, Modifiers::NONE)] {
+        let event = Event::Key { key: Key::S, physical_key: None, pressed, repeat: false, modifiers };
+        desk.with(|harness| harness.event(event));
+    }
+    assert_eq!(desk.capture(), (finished, 8));
 }
 
 #[test]
@@ -90,15 +152,17 @@ fn the_inspector_reads_the_pixel_under_the_pointer() {
 fn a_split_view_estimates_each_sides_error() {
     let mut desk = Desk::open(|_| Launch { samples: 1 << 20, ..launch("builtin:emitter-field") });
     desk.click("Split at equal time");
-    desk.choose("Against", "restir-di");
+    // Unlike reused samples, these two show a lower error within a doubling or two.
+    desk.choose("Against", "veach-guibas-mis");
     let error = |desk: &Desk, name: &str| {
         let start = format!("{name}: error ");
         desk.labels().iter().find_map(|label| label.strip_prefix(&start)?.split(' ').next()?.parse::<f64>().ok())
     };
-    for name in ["adaptive", "restir-di"] {
-        desk.until("measured an error", |desk| error(desk, name).is_some());
-        let first = error(&desk, name).unwrap();
-        desk.until("seen it fall", |desk| error(desk, name).is_some_and(|later| later < 0.8 * first));
+    let errors = |desk: &Desk| Some([error(desk, "adaptive")?, error(desk, "veach-guibas-mis")?]);
+    desk.until("measured both errors", |desk| errors(desk).is_some());
+    let first = errors(&desk).unwrap();
+    for side in 0..2 {
+        desk.until("seen it fall", |desk| errors(desk).is_some_and(|later| later[side] < 0.8 * first[side]));
     }
     assert!(desk.copy_command().unwrap().contains("--depth=1"));
 }
@@ -116,13 +180,13 @@ fn a_changed_scene_reloads_and_a_broken_one_leaves_the_last_picture() {
     let first = desk.finished_capture();
     assert_eq!(shlex::split(&desk.copy_command().unwrap()).unwrap()[2], desk.path(name).to_str().unwrap());
 
-    fs::write(desk.path(name), "v 0 0 0\nf 1 2 nine\n").unwrap();
+    rewrite(desk.path(name), "v 0 0 0\nf 1 2 nine\n");
     desk.await_text("nine");
     assert_eq!(desk.finished_capture(), first);
 
-    fs::write(desk.path(name), triangle).unwrap();
+    rewrite(desk.path(name), triangle);
     desk.until("recovered", |desk| !desk.shows("nine"));
-    fs::write(desk.path("lamp.mtl"), lamp(20)).unwrap();
+    rewrite(desk.path("lamp.mtl"), lamp(20));
     desk.until("rebuilt", |desk| desk.harness.state().as_ref().unwrap().scene_builds() == 2);
     assert!((desk.finished_capture().mean().x / first.mean().x - 10.0).abs() < 0.01);
 }
@@ -130,7 +194,7 @@ fn a_changed_scene_reloads_and_a_broken_one_leaves_the_last_picture() {
 #[test]
 fn a_capture_replaces_no_file_unasked_and_a_bad_name_is_told() {
     let mut desk = Desk::open(|_| launch(CORNELL));
-    desk.await_text("8 spp");
+    desk.await_text("adaptive: 8 spp");
     let path = desk.path("kept.png");
     fs::write(&path, "precious").unwrap();
     desk.click("Save capture…");

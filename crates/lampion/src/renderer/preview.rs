@@ -77,6 +77,19 @@ impl Preview<'_> {
         Ok(())
     }
 
+    /// Changes the samples of its settings, and keeps those that it has, even if they are more.
+    pub fn set_samples(&mut self, samples: u32) -> Result<()> {
+        if samples != self.film.settings.samples {
+            let settings = Settings { samples, ..self.film.settings.clone() };
+            settings.validate()?;
+            if settings.shard.is_some() {
+                return Err(Error::Setting("a shard's samples cannot be changed".into()));
+            }
+            self.film.settings = settings;
+        }
+        Ok(())
+    }
+
     /// The samples in every pixel so far.
     pub fn sample_count(&self) -> u32 {
         self.film.sample_count()
@@ -84,7 +97,7 @@ impl Preview<'_> {
 
     /// Whether it has all the samples of its settings.
     pub fn is_complete(&self) -> bool {
-        self.sample_count() as usize == self.film.settings.sample_range().len()
+        self.sample_count() as usize >= self.film.settings.sample_range().len()
     }
 
     /// The time that its passes have taken.
