@@ -34,7 +34,7 @@ pub const FORM_FACTOR: u32 = 3;
 /// Sampler version 4: the light tree.
 pub const ADAPTIVE: u32 = 4;
 
-/// Which code a render needs. The GPU compiles these in; all but `sampler`, `light_groups` and `traversal` are 0 or 1.
+/// Which code a render needs. The GPU compiles these in. Those that say "whether" are 0 or 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[repr(C)]
 pub struct Features {
@@ -65,8 +65,10 @@ pub struct Features {
     /// Whether paths start on [`Scene::site_patches`], for a bake. The camera then only counts the pixels and sizes the
     /// learned cells.
     pub sites: u32,
+    /// A bit for each child of the light tree's root that the others outshine by far.
+    pub faint_lights: u32,
     /// Fills the record to a multiple of 16 bytes.
-    pub padding: [u32; 3],
+    pub padding: [u32; 2],
 }
 
 /// What stays the same throughout a render.

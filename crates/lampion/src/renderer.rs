@@ -262,7 +262,7 @@ impl Renderer {
         match &self.buffers.lights {
             Lights::None => {}
             Lights::Power(table, _) => job.power_total = table.total(),
-            Lights::Tree(tree, _) => job.light_root = tree.root(),
+            Lights::Tree(tree, _) => (job.light_root, features.faint_lights) = (tree.root(), tree.faint_children()),
             Lights::Graph(tables, ..) => tables.describe(&mut job),
         }
         job.light_count = self.buffers.prepared.light_count();

@@ -16,6 +16,8 @@ pub const LEARNED_DEPTH: usize = 6;
 pub const PIECE_LINK: u32 = 1 << 31;
 /// Every probability at a node is a whole number of parts of this, and at least one, so no light is ever missed.
 const PARTS: f32 = 65_536.0;
+/// Each of the root's faint children counts as at least this share of all the light.
+const FAINT_SHARE: f32 = 0.125;
 /// The base-2 logarithm of [`MAX_TICKETS`].
 pub const TICKET_BITS: u32 = 3;
 /// The most tickets that descend together.
@@ -39,6 +41,24 @@ pub fn weigh_children(scene: &Scene, receiver: &Receiver, link: u32, correction:
     weights
 }
 
+/// The root's `weights`, with its faint children raised to [`FAINT_SHARE`] before their correction. Where the bright
+/// lights are hidden, no learned factor could make up for a ratio of thousands.
+#[cold]
+fn raise_faint_lights(scene: &Scene, weights: [f32; TREE_WIDTH], correction: u32) -> [f32; TREE_WIDTH] {
+    let factors = scene.corrections.at(correction).factors;
+    let mut importance = 0.0_f32;
+    for child in 0..TREE_WIDTH {
+        importance += weights[child] / factors[child];
+    }
+    let mut raised = weights;
+    for child in 0..TREE_WIDTH {
+        if scene.features.faint_lights >> child as u32 & 1 != 0 {
+            raised[child] = max(weights[child], FAINT_SHARE * importance * factors[child]);
+        }
+    }
+    raised
+}
+
 /// `weight` within the range where sums and reciprocals are safe. NaN becomes the least.
 #[inline]
 pub fn bounded_weight(weight: f32) -> f32 {
@@ -53,6 +73,16 @@ struct Shares {
 }
 
 impl Shares {
+    /// Those of the node at `link`, which is at `level`.
+    #[inline(always)]
+    fn at_node(scene: &Scene, receiver: &Receiver, link: u32, correction: u32, level: u32) -> Self {
+        let mut weights = weigh_children(scene, receiver, link, correction);
+        if scene.features.faint_lights != 0 && level == 0 {
+            weights = raise_faint_lights(scene, weights, correction);
+        }
+        Self::new(weights)
+    }
+
     /// Sums in groups of four, which shortens the chain of additions and keeps the sums in order.
     #[inline(always)]
     fn new(w: [f32; TREE_WIDTH]) -> Self {
@@ -217,12 +247,17 @@ pub fn descend(scene: &Scene, receiver: &Receiver, tickets: &mut [Ticket; MAX_TI
             }
             if ticket.link != weighed {
                 weighed = ticket.link;
-                shares = Shares::new(weigh_children(scene, receiver, ticket.link, ticket.correction));
+                shares = Shares::at_node(scene, receiver, ticket.link, ticket.correction, level);
             }
             let share = shares.owner(ticket.link, (ticket.value >> 16_u32) as i32 as f32);
             let child = small_integer(share.child);
             if scene.wave.pilot_pixels != 0 && (level as usize) < LEARNED_DEPTH {
                 descent.trail[level as usize] = ticket.probability / shares.total();
+                if scene.features.faint_lights != 0 && level == 0 {
+                    // The learner compares a sample with its light's own importance, not with the raised one.
+                    let weights = weigh_children(scene, receiver, ticket.link, ticket.correction);
+                    descent.trail[0] = share.probability() / weights[child as usize];
+                }
                 descent.turns |= child << (4 * level);
             }
             let link = scene.cluster_links.at(ticket.link & !15 | child);
@@ -254,8 +289,7 @@ pub fn route_probability(scene: &Scene, receiver: &Receiver, root_correction: u3
     let mut correction = root_correction;
     for level in 0..TREE_DEPTH {
         let child = route.turn(level);
-        probability *=
-            Shares::new(weigh_children(scene, receiver, link, correction)).of_child(link, child).probability();
+        probability *= Shares::at_node(scene, receiver, link, correction, level).of_child(link, child).probability();
         link = scene.cluster_links.at(link & !15 | child);
         if link >= PIECE_LINK {
             break;

@@ -8,7 +8,7 @@ use lampion_kernel::light::learned::Correction;
 use lampion_kernel::light::piece::PIECE_OF_QUAD;
 use lampion_kernel::light::tree::{MAX_TICKETS, PIECE_LINK, Ticket, descend, route_probability};
 use lampion_kernel::material::emission_factor;
-use lampion_kernel::scene::{ADAPTIVE, Job, NONE, Scene, Wave};
+use lampion_kernel::scene::{ADAPTIVE, Features, Job, NONE, Scene, Wave};
 use lampion_kernel::surface::Surface;
 use lampion_kernel::traversal::trace;
 use lampion_kernel::vector::{vec2, vec3};
@@ -23,7 +23,8 @@ fn with_tree(model: &lampion_scene::Scene, scale: f32, body: impl FnOnce(&Scene)
     let prepared = Prepared::new(model, 4).unwrap();
     let tree = LightTree::new(&prepared, Vec3::ZERO, vec![scale], ClusterLayout::Records);
     let job = Job { light_root: tree.root(), secondary_range: f32::MAX, ..Job::default() };
-    let (features, wave) = (prepared.features(ADAPTIVE), Wave::default());
+    let features = Features { faint_lights: tree.faint_children(), ..prepared.features(ADAPTIVE) };
+    let wave = Wave::default();
     let corrections =
         [[1.0; 16], std::array::from_fn(|child| 0.02 + child as f32)].map(|factors| Correction { factors });
     let links = [[0; 16], [1; 16]];
@@ -67,7 +68,13 @@ fn probabilities(scene: &Scene, receiver: &Receiver, correction: u32) -> Vec<f64
 
 #[test]
 fn tickets_follow_the_probabilities_of_the_routes() {
-    with_tree(&scattered_lamps(300, 100.0), 100.0, |scene| {
+    assert_tickets_follow_routes(100.0, false);
+    assert_tickets_follow_routes(1e12, true);
+}
+
+fn assert_tickets_follow_routes(range: f32, has_faint_lights: bool) {
+    with_tree(&scattered_lamps(300, range), 100.0, |scene| {
+        assert_eq!(scene.features.faint_lights != 0, has_faint_lights);
         let receiver = Receiver::new(floor(scene));
         let [plain, corrected] = [0, 1].map(|correction| probabilities(scene, &receiver, correction));
         let piece = |rng: &mut Rng| {

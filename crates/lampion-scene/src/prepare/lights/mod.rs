@@ -6,6 +6,7 @@ mod moments;
 mod pieces;
 mod power;
 mod split;
+mod tiers;
 mod tree;
 
 use glam::Vec3;

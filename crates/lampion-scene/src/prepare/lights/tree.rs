@@ -17,6 +17,7 @@ use rayon::prelude::*;
 use super::moments::Moments;
 use super::pieces::{PieceLight, Pieces, strength};
 use super::split::{Group, Item};
+use super::tiers::tiers;
 use crate::prepare::{CacheLine, Prepared, Sky, from_kernel, to_kernel};
 
 /// From this level on, the largest group is split at its median, so that a [`Route`] never runs out.
@@ -40,6 +41,7 @@ pub enum ClusterLayout {
 #[derive(Debug, Default)]
 pub struct LightTree {
     root: Option<u32>,
+    faint_children: u32,
     clusters: Vec<Cluster>,
     rows: Vec<CacheLine>,
     links: Vec<u32>,
@@ -107,16 +109,29 @@ impl LightTree {
         let mut items: Vec<Item> =
             leaves.lights.iter().zip(0..).map(|(light, piece)| Item::new(light, piece)).collect();
         let runs = [ends[1]..items.len(), ends[0]..ends[1], 0..ends[0]];
-        let groups: Vec<_> = runs
-            .into_iter()
-            .filter(|run| !run.is_empty())
-            .map(|run| Group::new(&items[run.clone()], run.start))
-            .collect();
+        let tiers = tiers_of_pieces(scene, &leaves, ends[0], scale / far);
+        let (mut groups, mut faint) = (Vec::new(), Vec::new());
+        for run in runs {
+            let (mut start, is_sky) = (run.start, run.start == ends[1]);
+            let tier = |item: &Item| tiers[item.piece as usize];
+            items[run.clone()].sort_by_key(tier);
+            for members in items[run].chunk_by(|a, b| tier(a) == tier(b)) {
+                // The environment stays the root's first child, however faint.
+                let list = if tier(&members[0]) == 0 || is_sky { &mut groups } else { &mut faint };
+                list.push(Group::new(members, start));
+                start += members.len();
+            }
+        }
+        let (whole, faint_sky) = (faint.len(), tiers.get(ends[1]).is_some_and(|&tier| tier > 0));
+        groups.append(&mut faint);
 
         let routes = vec![Route::DARK; leaves.route_count as usize];
         let mut tree = Self { pieces: leaves.pieces, grids: leaves.grids, routes, ..Self::default() };
         if !groups.is_empty() {
-            let root = divide(&mut items, groups, scale, 0);
+            let root = divide(&mut items, groups, whole, scale, 0);
+            if let Shape::Node(children) = &root {
+                tree.faint_children = ((1 << whole) - 1) << (children.len() - whole) | u32::from(faint_sky);
+            }
             tree.reserve(root.node_count(), layout);
             tree.root = Some(tree.write(&root, &leaves.lights, layout, 0, 0).0);
         }
@@ -126,6 +141,11 @@ impl LightTree {
     /// The link to the root, or [`NONE`] if there is no light at all.
     pub fn root(&self) -> u32 {
         self.root.unwrap_or(NONE)
+    }
+
+    /// The value of [`lampion_kernel::scene::Features::faint_lights`].
+    pub fn faint_children(&self) -> u32 {
+        self.faint_children
     }
 
     /// Lends its buffers to the kernel.
@@ -186,6 +206,26 @@ impl LightTree {
     }
 }
 
+/// The tier of each piece, which the pieces of one material share. From `first_distant` on, pieces stand in for suns
+/// and the sky, and count as if they were at `nearness` times their distance.
+fn tiers_of_pieces(scene: &Prepared, leaves: &Pieces, first_distant: usize, nearness: f32) -> Vec<u8> {
+    let mut powers = vec![0.0; scene.materials.records.len()];
+    let mut sources = Vec::with_capacity(leaves.pieces.len());
+    for (index, (piece, light)) in leaves.pieces.iter().zip(&leaves.lights).enumerate() {
+        let source = if light.route == NONE {
+            powers.push(0.0);
+            powers.len() - 1
+        } else {
+            scene.geometry.quads[piece.glow.triangle as usize / 2].material as usize
+        };
+        let share = if index < first_distant { 1.0 } else { f64::from(nearness).powi(2) };
+        powers[source] += f64::from(light.moments.flux) * share;
+        sources.push(source as u32);
+    }
+    let tiers = tiers(&powers);
+    sources.into_iter().map(|source| tiers[source as usize]).collect()
+}
+
 /// The tree's topology.
 enum Shape {
     Piece(u32),
@@ -201,11 +241,11 @@ impl Shape {
     }
 }
 
-/// The node over `items`, whose first children are `groups`. Halves stay side by side, so that neighbouring tickets
-/// pick similar lights.
-fn divide(items: &mut [Item], mut groups: Vec<Group>, scale: f32, level: u32) -> Shape {
+/// The node over `items`, whose first children are `groups`, of which the last `whole` are not split. Halves stay side
+/// by side, so that neighbouring tickets pick similar lights.
+fn divide(items: &mut [Item], mut groups: Vec<Group>, whole: usize, scale: f32, level: u32) -> Shape {
     groups.reserve(TREE_WIDTH);
-    while let Some(index) = next_to_split(&groups, items.len(), level >= BALANCED_LEVEL) {
+    while let Some(index) = next_to_split(&groups, whole, items.len(), level >= BALANCED_LEVEL) {
         let [first, second] = groups[index].split(items, scale, level >= BALANCED_LEVEL);
         groups[index] = first;
         groups.insert(index + 1, second);
@@ -216,7 +256,7 @@ fn divide(items: &mut [Item], mut groups: Vec<Group>, scale: f32, level: u32) ->
         [item] => Shape::Piece(item.piece),
         _ => {
             group.start = 0;
-            divide(items, vec![group], scale, level + 1)
+            divide(items, vec![group], 0, scale, level + 1)
         }
     };
     Shape::Node(if parallel {
@@ -239,8 +279,8 @@ fn disjoint_runs<'a>(mut items: &'a mut [Item], groups: &[Group]) -> Vec<(Group,
 
 /// The group to split next in a node over `count` lights. Near the leaves, where a nearly empty node would cost as
 /// much as a full one, a group that fits in one node is split only if all its lights then fit in this one.
-fn next_to_split(groups: &[Group], count: usize, balanced: bool) -> Option<usize> {
-    let free = TREE_WIDTH - groups.len();
+fn next_to_split(groups: &[Group], whole: usize, count: usize, balanced: bool) -> Option<usize> {
+    let (free, groups) = (TREE_WIDTH - groups.len(), &groups[..groups.len() - whole]);
     let worthwhile = |group: &Group| count > NEAR_LEAVES || group.count > TREE_WIDTH || group.count <= free + 1;
     let priority = |group: &Group| {
         (count <= NEAR_LEAVES && group.count > TREE_WIDTH, if balanced { 0.0 } else { group.urgency() }, group.count)
