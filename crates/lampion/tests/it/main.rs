@@ -20,6 +20,7 @@ mod optics;
 mod pictures;
 mod resuming;
 mod sky;
+mod stress;
 mod support;
 mod traversals;
 mod watertight;
