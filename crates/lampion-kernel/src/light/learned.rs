@@ -11,8 +11,8 @@ use crate::surface::Surface;
 
 /// The slots of the cells' hash table.
 pub const CELL_SLOTS: u32 = 1 << 14;
-/// The slots after its own in which a cell may lie.
-pub const CELL_PROBES: u32 = 2;
+/// The slots beside its own in which a cell may lie. Together they fill a cache line.
+pub const CELL_PROBES: u32 = 3;
 
 /// A cell's side is at most this share of its distance from the camera, or of an orthographic one's height.
 pub const CELL_SIZE: f32 = 0.2;
@@ -94,7 +94,7 @@ fn grid_index(coordinate: f32) -> u32 {
 #[inline]
 pub fn find_cell(scene: &Scene, key: u32) -> Cell {
     for probe in 0..=CELL_PROBES {
-        let cell = scene.cells.at(key.wrapping_add(probe) & (CELL_SLOTS - 1));
+        let cell = scene.cells.at((key ^ probe) & (CELL_SLOTS - 1));
         if cell.key == key {
             return cell;
         }

@@ -115,14 +115,15 @@ impl Backend for Host {
         self.with_worker(|worker, _| worker.trace(scene, rays))
     }
 
-    fn teach(&mut self, scene: &Scene, statistics: &mut Statistics) -> Result<Vec<Lesson>> {
-        let lessons = Mutex::new(Vec::new());
-        let reap = |_, harvest: &mut Harvest| {
-            lessons.lock().expect("nothing panics under the lock").append(&mut harvest.lessons)
+    fn teach(&mut self, scene: &Scene, statistics: &mut Statistics) -> Result<Vec<Vec<Lesson>>> {
+        let teach = |task| {
+            let mut lessons = Vec::new();
+            (self.run_task(scene, task, |_, harvest| lessons.append(&mut harvest.lessons)), lessons)
         };
         let tasks: Vec<_> = waves(*scene.wave, WAVE_SAMPLES, u32::MAX).collect();
-        *statistics += tasks.into_par_iter().map(|task| self.run_task(scene, task, reap)).sum();
-        Ok(lessons.into_inner().expect("nothing panics under the lock"))
+        let (counts, batches): (Vec<_>, _) = tasks.into_par_iter().with_max_len(1).map(teach).unzip();
+        *statistics += counts.into_iter().sum();
+        Ok(batches)
     }
 
     fn render(&mut self, scene: &Scene, film: &mut Film) -> Result<()> {
@@ -145,7 +146,7 @@ impl Backend for Host {
             });
             Statistics { invalid_samples, ..statistics }
         };
-        let tasks = film.sums.totals.par_chunks_mut(task_pixels * stride).with_max_len(8);
+        let tasks = film.sums.totals.par_chunks_mut(task_pixels * stride).with_max_len(1);
         film.statistics += tasks.enumerate().map(render_task).sum();
         Ok(())
     }

@@ -45,8 +45,8 @@ pub(crate) trait Backend: Send {
     fn trace(&mut self, scene: &Scene, rays: &[Ray]) -> Result<Vec<Crossing>>;
     /// The same for a few rays, without loading the scene.
     fn probe(&mut self, scene: &Scene, rays: &[Ray]) -> Vec<Crossing>;
-    /// Runs a pilot pass. The lessons come in any order.
-    fn teach(&mut self, scene: &Scene, statistics: &mut Statistics) -> Result<Vec<Lesson>>;
+    /// Runs a pilot pass. The lessons come in batches, in any order.
+    fn teach(&mut self, scene: &Scene, statistics: &mut Statistics) -> Result<Vec<Vec<Lesson>>>;
     /// Adds a pass to `film`, at the latest by [`Backend::finish`].
     fn render(&mut self, scene: &Scene, film: &mut Film) -> Result<()>;
     /// Brings `film` up to date. More passes may follow.

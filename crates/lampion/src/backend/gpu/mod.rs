@@ -151,7 +151,7 @@ impl Backend for Gpu {
         Oracle.trace(scene, rays)
     }
 
-    fn teach(&mut self, scene: &Scene, statistics: &mut Statistics) -> Result<Vec<Lesson>> {
+    fn teach(&mut self, scene: &Scene, statistics: &mut Statistics) -> Result<Vec<Vec<Lesson>>> {
         let per_sample = (1 << scene.wave.light_bits) + ((scene.job.depth + 1) << scene.wave.branch_bits);
         let room = (self.context().binding_size / size_of::<Lesson>() as u64).min(1 << 22) as u32;
         let mut lessons = Vec::new();
@@ -162,7 +162,8 @@ impl Backend for Gpu {
             );
             self.wavefront.run(&Scene { wave: &wave, ..*scene }, &records)?;
             let count = self.wavefront.take_counts(statistics)?;
-            self.context().read(&records, count, |records| lessons.extend_from_slice(records))?;
+            self.context()
+                .read(&records, count, |records| lessons.par_extend(records.par_chunks(1 << 12).map(Vec::from)))?;
         }
         Ok(lessons)
     }
