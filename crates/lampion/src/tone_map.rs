@@ -5,6 +5,9 @@ use std::sync::LazyLock;
 use glam::{Mat3, Vec3};
 use serde::{Deserialize, Serialize};
 
+/// Far into every view's white, and safe to square.
+const CEILING: f32 = 1e9;
+
 /// A way to fit radiance into a display's range.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -45,13 +48,13 @@ pub struct ToneMap {
 impl ToneMap {
     /// The sRGB pixel that shows this radiance. Negative values and NaN are black.
     pub fn apply(self, radiance: Vec3) -> [u8; 3] {
-        // Far into every view's white, and safe to square.
-        const CEILING: f32 = 1e9;
+        static ACES: LazyLock<Curve> = LazyLock::new(|| Curve::new(|value| encode_srgb(aces(value))));
+        static SRGB: LazyLock<Curve> = LazyLock::new(|| Curve::new(encode_srgb));
         let exposed = (radiance * self.exposure.exp2()).map(|value| if value > 0.0 { value.min(CEILING) } else { 0.0 });
         let encoded = match self.view {
             View::Agx => agx(exposed),
-            View::Aces => exposed.map(|value| encode_srgb(aces(value))),
-            View::Srgb => exposed.map(encode_srgb),
+            View::Aces => ACES.apply(exposed),
+            View::Srgb => SRGB.apply(exposed),
         };
         encoded.to_array().map(|value| (value * 255.0 + 0.5) as u8)
     }
@@ -66,14 +69,36 @@ fn agx(radiance: Vec3) -> Vec3 {
     );
     const MIDDLE_GREY: f32 = 0.18;
     static OUTSET: LazyLock<Mat3> = LazyLock::new(|| INSET.inverse());
-    static SHOULDER: LazyLock<SigmoidHalf> = LazyLock::new(|| SigmoidHalf::new(6.5, 3.25));
-    static TOE: LazyLock<SigmoidHalf> = LazyLock::new(|| SigmoidHalf::new(10.0, 3.0));
+    static CURVE: LazyLock<Curve> = LazyLock::new(|| {
+        let (shoulder, toe) = (SigmoidHalf::new(6.5, 3.25), SigmoidHalf::new(10.0, 3.0));
+        Curve::new(|value| {
+            let stops = (value / MIDDLE_GREY).log2();
+            if stops > 0.0 { 0.5 + shoulder.rise(stops) } else { 0.5 - toe.rise(-stops) }
+        })
+    });
+    *OUTSET * CURVE.apply(INSET * radiance)
+}
 
-    let curve = |value: f32| {
-        let stops = (value / MIDDLE_GREY).log2();
-        if stops > 0.0 { 0.5 + SHOULDER.rise(stops) } else { 0.5 - TOE.rise(-stops) }
-    };
-    *OUTSET * (INSET * radiance).map(curve)
+/// A function of one channel, as a table over the leading bits of a float.
+struct Curve(Vec<f32>);
+
+impl Curve {
+    /// The bits of a float that lie between two entries, which leaves 32 entries to a stop.
+    const FRACTION_BITS: u32 = 18;
+
+    fn new(function: impl Fn(f32) -> f32) -> Self {
+        let entries = 0..=(2.0 * CEILING).to_bits() >> Self::FRACTION_BITS;
+        Self(entries.map(|entry| function(f32::from_bits(entry << Self::FRACTION_BITS))).collect())
+    }
+
+    /// The function of channels from 0 to about [`CEILING`].
+    fn apply(&self, color: Vec3) -> Vec3 {
+        const STEPS: u32 = 1 << Curve::FRACTION_BITS;
+        color.map(|value| {
+            let (entry, rest) = ((value.to_bits() / STEPS) as usize, value.to_bits() % STEPS);
+            self.0[entry] + (self.0[entry + 1] - self.0[entry]) * (rest as f32 / STEPS as f32)
+        })
+    }
 }
 
 /// One side of AgX's curve: it leaves middle grey at a fixed slope and has risen by one half after `stops`.

@@ -8,6 +8,7 @@ use exr::meta::header::{Header, ImageAttributes, LayerAttributes};
 use exr::meta::{BlockDescription, MetaData, magic_number};
 use exr::prelude::{Compression, FlatSamples, ReadChannels, ReadLayers, ReadSpecificChannel};
 use glam::Vec3;
+use rayon::prelude::*;
 
 use super::Cause;
 use crate::capture::{Channels, History, missing_layer};
@@ -20,6 +21,8 @@ const ATTRIBUTE_PREFIX: &str = "lampion:";
 const HISTORY: &str = "lampionHistory";
 /// The most values in all channels of a file that is read whole.
 const MAX_VALUES: usize = 1 << 33;
+/// The values that are encoded at a time.
+const BAND_WORDS: usize = 1 << 19;
 
 pub fn write(mut writer: impl Write, source: &impl Channels, identity: Option<&Identity>) -> Result<(), Cause> {
     let names = source.names();
@@ -30,20 +33,30 @@ pub fn write(mut writer: impl Write, source: &impl Channels, identity: Option<&I
     let header = header(source, &sorted, identity)?;
 
     let (width, height) = header.layer_size.into();
-    let mut planes = vec![0.0_f32; names.len() * width];
-    let row_bytes = u32::try_from(size_of_val(planes.as_slice()))?;
-    writer.write_all(&preamble(&header, 8 + row_bytes as usize)?)?;
-    let fill = source.rows();
-    for y in 0..height {
-        let mut rows: Vec<_> = planes.chunks_exact_mut(width).map(Some).collect();
+    // A row starts with its place and its size.
+    let row_words = 2 + names.len() * width;
+    let row_bytes = u32::try_from(4 * (row_words - 2))?;
+    writer.write_all(&preamble(&header, 4 * row_words)?)?;
+    let (fill, top) = (source.rows(), header.own_attributes.layer_position.y());
+    let encode = |(words, y): (&mut [u32], usize)| {
+        words[..2].copy_from_slice(&[(top + y as i32) as u32, row_bytes]);
+        let mut rows: Vec<_> = bytemuck::cast_slice_mut(&mut words[2..]).chunks_exact_mut(width).map(Some).collect();
         fill(y, &mut places.iter().filter_map(|&place| rows[place].take()).collect::<Vec<_>>());
-        let words: &mut [u32] = bytemuck::cast_slice_mut(&mut planes);
         words.iter_mut().for_each(|word| *word = word.to_le());
-        writer.write_all(&(header.own_attributes.layer_position.y() + y as i32).to_le_bytes())?;
-        writer.write_all(&row_bytes.to_le_bytes())?;
-        writer.write_all(bytemuck::cast_slice(words))?;
+    };
+    // One band of rows is written while the next is encoded.
+    let band_rows = BAND_WORDS.div_ceil(row_words);
+    let (mut ready, mut next) = (Vec::<u32>::new(), Vec::new());
+    for first in (0..height).step_by(band_rows) {
+        let rows = first..height.min(first + band_rows);
+        next.resize(rows.len() * row_words, 0);
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| next.par_chunks_exact_mut(row_words).zip(rows).for_each(encode));
+            writer.write_all(bytemuck::cast_slice(&ready))
+        })?;
+        std::mem::swap(&mut ready, &mut next);
     }
-    Ok(())
+    Ok(writer.write_all(bytemuck::cast_slice(&ready))?)
 }
 
 fn header(source: &impl Channels, names: &[String], identity: Option<&Identity>) -> Result<Header, Cause> {
