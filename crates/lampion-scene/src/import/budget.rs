@@ -53,7 +53,7 @@ impl Budget {
     /// Pays for `count` zeros and allocates them. Their pages are not touched.
     pub fn zeros<T: bytemuck::Zeroable>(&self, count: u64) -> Checked<Vec<T>> {
         self.spend::<T>(count)?;
-        let zeros = usize::try_from(count).ok().and_then(|count| bytemuck::try_zeroed_vec(count).ok());
+        let zeros = usize::try_from(count).ok().and_then(crate::memory::try_zeroed);
         zeros.ok_or_else(|| "there is not enough memory to read it".into())
     }
 }

@@ -50,7 +50,7 @@ impl Source {
     pub fn read<T: Pod>(&self) -> Checked<Vec<T>> {
         const { assert!(cfg!(target_endian = "little"), "files are read without swapping bytes") };
         let count = usize::try_from(self.length).within("its length")? / size_of::<T>();
-        let mut values = bytemuck::try_zeroed_vec(count).map_err(|()| "there is not enough memory to read it")?;
+        let mut values = crate::memory::try_zeroed(count).ok_or("there is not enough memory to read it")?;
         self.reader()?.read_exact(bytemuck::cast_slice_mut(&mut values)).map_err(|error| error.to_string())?;
         Ok(values)
     }

@@ -1,13 +1,16 @@
 //! Turns a [`Scene`] into the kernel's buffers.
 
+mod attributes;
 mod bvh;
 mod environment;
+mod face;
 mod filter;
 mod geometry;
 mod layers;
 mod lights;
 mod materials;
 mod plastic;
+mod quads;
 mod sources;
 mod textures;
 
@@ -179,6 +182,11 @@ fn within_memory(count: u32, bytes_each: u64, what: &str) -> Result<(), SceneErr
     let reserved = trial.try_reserve_exact(bytes.try_into().unwrap_or(usize::MAX));
     std::hint::black_box(trial);
     reserved.map_err(|_| SceneError::TooLarge(format!("its {count} {what} need about {} MiB", bytes >> 20)))
+}
+
+/// Takes the first `count` items off `free`, for a thread to fill.
+fn take<'a, T>(free: &mut &'a mut [T], count: usize) -> &'a mut [T] {
+    free.split_off_mut(..count).expect("room was made for all")
 }
 
 /// Moves the items that pass `test` to the front, without branching on it, and returns their number.

@@ -5,7 +5,7 @@ use lampion_kernel::scene::NONE;
 use lampion_kernel::texture::{self as kernel, TEXELS_LINEAR, TEXELS_SHARED_EXPONENT, TEXELS_SRGB};
 
 use super::within_limit;
-use crate::{Encoding, Image, SceneError, Texture, Wrap};
+use crate::{Encoding, Image, SceneError, Texture, Wrap, memory};
 
 /// The textures of a scene, as they are added.
 pub(super) struct Textures<'a> {
@@ -18,7 +18,7 @@ pub(super) struct Textures<'a> {
 impl<'a> Textures<'a> {
     pub fn new(images: &'a [Image]) -> Result<Self, SceneError> {
         let count = images.iter().map(|image| image.texels.len() as u64).sum();
-        let mut texels = Vec::with_capacity(within_limit(count, i32::MAX as u64, "texels")? as usize);
+        let mut texels = memory::with_room(within_limit(count, i32::MAX as u64, "texels")? as usize);
         let mut first_texels = Vec::new();
         for image in images {
             first_texels.push(texels.len() as u32);

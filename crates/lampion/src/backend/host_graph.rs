@@ -38,7 +38,7 @@ impl HostGraph {
                 let too_large = || Error::Device(format!("the buffer `{}` is too large", plan.buffers[index].name));
                 u32::try_from(words)
                     .ok()
-                    .and_then(|_| bytemuck::try_zeroed_vec(words as usize).ok())
+                    .and_then(|_| lampion_scene::memory::try_zeroed(words as usize))
                     .ok_or_else(too_large)
             };
             (0..plan.buffers.len()).map(buffer).collect()

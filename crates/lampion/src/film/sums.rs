@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use glam::{DVec3, Vec3};
+use lampion_scene::memory;
 use rayon::prelude::*;
 
 use super::blocks::{Blocks, block_bits, block_counts, block_range};
@@ -77,8 +78,8 @@ impl Sums {
             slots.push(Slot::Coverage);
         }
         let pixels = identity.window().pixel_count();
-        let totals = bytemuck::try_zeroed_vec(pixels * slots.len())
-            .map_err(|()| Error::Device(format!("there is not enough memory for a film of {pixels} pixels")))?;
+        let totals = memory::try_zeroed(pixels * slots.len())
+            .ok_or_else(|| Error::Device(format!("there is not enough memory for a film of {pixels} pixels")))?;
         let needs_blocks = identity.layers.contains(&Extra::Error) && !identity.has_independent_samples();
         Ok(Self { identity, totals, history: Vec::new(), slots, parts, blocks: needs_blocks.then(Blocks::default) })
     }
@@ -182,7 +183,7 @@ impl Sums {
 
     pub(super) fn develop(&self, reading: Reading) -> Picture {
         let (window, read) = (self.identity.window(), self.reader(reading));
-        let pixels = (0..window.pixel_count()).map(|pixel| read(pixel).as_vec3()).collect();
+        let pixels = memory::collect((0..window.pixel_count()).into_par_iter().map(|pixel| read(pixel).as_vec3()));
         Picture { width: window.width, height: window.height, pixels }
     }
 

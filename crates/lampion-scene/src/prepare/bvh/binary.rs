@@ -2,8 +2,10 @@
 //! Hierarchies"), with the best way to collapse it into wide nodes (Ylitie, Karras and Laine 2017, §3.1).
 
 use glam::{Vec3A, Vec4};
+use rayon::prelude::*;
 
 use super::Aabb;
+use crate::memory;
 use crate::prepare::partition;
 
 const MAX_WIDTH: usize = 16;
@@ -11,6 +13,8 @@ const MAX_BINS: usize = 16;
 /// From this depth on, splits are at the median, which bounds the tree's height.
 const BALANCED_DEPTH: u32 = 36;
 const PARALLEL_LEAVES: usize = 1 << 12;
+/// The leaves that a thread surveys at a time.
+const SURVEYED_LEAVES: usize = 1 << 16;
 
 /// The box of a quad or an instance, with its link in a spare word.
 #[derive(Clone, Copy)]
@@ -60,6 +64,8 @@ pub(super) struct Node {
     pub own_slots: u8,
     /// The left child's share of those.
     pub own_left_slots: u8,
+    /// The wide nodes of this subtree, if it has one of its own.
+    pub wide_nodes: u32,
 }
 
 pub(super) struct BinaryTree {
@@ -74,11 +80,17 @@ impl BinaryTree {
         if leaves.is_empty() {
             return Self { nodes: Vec::new(), root: None, bounds: Aabb::EMPTY };
         }
-        let mut nodes = bytemuck::zeroed_vec(leaves.len() - 1);
-        let whole = leaves.iter().fold(Aabb::EMPTY, |sum, leaf| sum.union(leaf.bounds()));
+        let mut nodes = memory::zeroed(leaves.len() - 1);
+        let bounds = |leaves: &[Leaf]| leaves.iter().fold(Aabb::EMPTY, |sum, leaf| sum.union(leaf.bounds()));
+        let whole = survey(&leaves, bounds, Aabb::union);
         let builder = Builder { width, careful_area: whole.half_area() * 1.0e-3 };
         let built = builder.build(&mut leaves, &mut nodes, 0, 0);
         Self { nodes, root: Some(built.child()), bounds: built.bounds }
+    }
+
+    /// The wide nodes that it collapses into.
+    pub fn wide_nodes(&self) -> u32 {
+        self.root.and_then(|root| self.nodes.get(root.link as usize)).map_or(1, |root| root.wide_nodes)
     }
 }
 
@@ -87,6 +99,8 @@ struct Subtree {
     bounds: Aabb,
     /// At `i`, the least total area of its wide nodes if it may fill `i + 1` slots of its parent.
     costs: [f32; MAX_WIDTH],
+    /// At `i`, the number of those nodes.
+    wide_nodes: [u32; MAX_WIDTH],
 }
 
 impl Subtree {
@@ -105,7 +119,12 @@ impl Builder {
     /// Builds over `leaves` into `nodes`, which is one shorter and starts at `first_node`.
     fn build(&self, leaves: &mut [Leaf], nodes: &mut [Node], first_node: u32, depth: u32) -> Subtree {
         if let [leaf] = leaves {
-            return Subtree { link: leaf.link(), bounds: leaf.bounds(), costs: [0.0; MAX_WIDTH] };
+            return Subtree {
+                link: leaf.link(),
+                bounds: leaf.bounds(),
+                costs: [0.0; MAX_WIDTH],
+                wide_nodes: [0; MAX_WIDTH],
+            };
         }
         let (count, middle) = (leaves.len(), self.split(leaves, depth));
         let (left_leaves, right_leaves) = leaves.split_at_mut(middle);
@@ -125,15 +144,25 @@ impl Builder {
         };
         let (below, own_left_slots) = best_share(slots);
         let mut costs = [below + bounds.half_area(); MAX_WIDTH];
+        let nodes_below = |slots: usize, share: u8| {
+            left.wide_nodes[usize::from(share) - 1] + right.wide_nodes[slots - usize::from(share) - 1]
+        };
+        let mut wide_nodes = [1 + nodes_below(slots, own_left_slots); MAX_WIDTH];
         let mut left_slots = [0; MAX_WIDTH];
         for index in 1..slots {
             let (cost, share) = best_share(index + 1);
             if cost <= costs[0] {
-                (costs[index], left_slots[index]) = (cost, share);
+                (costs[index], left_slots[index], wide_nodes[index]) = (cost, share, nodes_below(index + 1, share));
             }
         }
-        *node = Node { children: [left.child(), right.child()], left_slots, own_slots: slots as u8, own_left_slots };
-        Subtree { link: first_node + middle as u32 - 1, bounds, costs }
+        *node = Node {
+            children: [left.child(), right.child()],
+            left_slots,
+            own_slots: slots as u8,
+            own_left_slots,
+            wide_nodes: wide_nodes[0],
+        };
+        Subtree { link: first_node + middle as u32 - 1, bounds, costs, wide_nodes }
     }
 
     /// Reorders two or more leaves into two runs, and returns the length of the first.
@@ -142,8 +171,10 @@ impl Builder {
         if leaves.len() == 2 {
             return half;
         }
-        let (low, high) =
-            leaves.iter().fold((Vec4::MAX, Vec4::MIN), |(low, high), leaf| (low.min(leaf.key()), high.max(leaf.key())));
+        let join = |(low, high): (Vec4, Vec4), (least, most)| (low.min(least), high.max(most));
+        let span =
+            |leaves: &[Leaf]| leaves.iter().map(|leaf| (leaf.key(), leaf.key())).fold((Vec4::MAX, Vec4::MIN), join);
+        let (low, high) = survey(leaves, span, join);
         let extent = high - low;
         let longest = extent.truncate().max_position();
         if depth >= BALANCED_DEPTH {
@@ -163,21 +194,54 @@ impl Builder {
     }
 }
 
+/// What `measure` finds in `leaves`. Many are measured in runs, on all threads.
+#[inline(always)]
+fn survey<T: Send>(leaves: &[Leaf], measure: impl Fn(&[Leaf]) -> T + Sync, join: impl Fn(T, T) -> T + Sync) -> T {
+    if leaves.len() <= SURVEYED_LEAVES {
+        return measure(leaves);
+    }
+    leaves.par_chunks(SURVEYED_LEAVES).map(&measure).reduce_with(&join).expect("there are leaves")
+}
+
+/// Leaves by their [`Leaf::key`], along each of its axes.
+struct Bins {
+    bounds: [[Aabb; MAX_BINS]; 4],
+    counts: [[u32; MAX_BINS]; 4],
+}
+
+impl Bins {
+    #[inline(always)]
+    fn new(leaves: &[Leaf], low: Vec4, scale: Vec4) -> Self {
+        let mut bins = Self { bounds: [[Aabb::EMPTY; MAX_BINS]; 4], counts: [[0; MAX_BINS]; 4] };
+        for leaf in leaves {
+            // Adding 1.5 × 2²³ rounds into the low bits, without a conversion.
+            let places = ((leaf.key() - low) * scale - 0.499 + 12_582_912.0).to_array();
+            for (axis, place) in places.into_iter().enumerate() {
+                bins.add(axis, place.to_bits() as usize % MAX_BINS, leaf.bounds(), 1);
+            }
+        }
+        bins
+    }
+
+    #[inline(always)]
+    fn add(&mut self, axis: usize, bin: usize, bounds: Aabb, count: u32) {
+        self.bounds[axis][bin] = self.bounds[axis][bin].union(bounds);
+        self.counts[axis][bin] += count;
+    }
+
+    fn union(mut self, other: Self) -> Self {
+        for axis in 0..4 {
+            (0..MAX_BINS).for_each(|bin| self.add(axis, bin, other.bounds[axis][bin], other.counts[axis][bin]));
+        }
+        self
+    }
+}
+
 /// The axis and the value of [`Leaf::key`] at which to split, by the surface-area heuristic.
 fn best_plane(leaves: &[Leaf], low: Vec4, extent: Vec4) -> (usize, f32) {
     let bin_count = (leaves.len() / 2).clamp(4, MAX_BINS);
     let scale = Vec4::splat(bin_count as f32 * 0.999) / extent.max(Vec4::splat(1.0e-30));
-    let mut bins = [[Aabb::EMPTY; MAX_BINS]; 4];
-    let mut counts = [[0_u32; MAX_BINS]; 4];
-    for leaf in leaves {
-        // Adding 1.5 × 2²³ rounds into the low bits, without a conversion.
-        let places = ((leaf.key() - low) * scale - 0.499 + 12_582_912.0).to_array();
-        for axis in 0..4 {
-            let bin = places[axis].to_bits() as usize % MAX_BINS;
-            bins[axis][bin] = bins[axis][bin].union(leaf.bounds());
-            counts[axis][bin] += 1;
-        }
-    }
+    let Bins { bounds: bins, counts } = &survey(leaves, |leaves| Bins::new(leaves, low, scale), Bins::union);
     let mut best = (f32::INFINITY, 0, 0);
     for axis in 0..4 {
         let mut above = [0.0; MAX_BINS];

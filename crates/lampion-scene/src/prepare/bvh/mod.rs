@@ -9,9 +9,10 @@ use lampion_kernel::traversal::{INSTANCE_LINK, LEAF_LINK, NODE_ROWS, STACK_SIZE}
 use rayon::prelude::*;
 
 use self::binary::{BinaryTree, Leaf};
-use super::geometry::{Geometry, Part};
-use super::{CacheLine, from_kernel};
-use crate::{Bounds, SceneError};
+use super::geometry::Geometry;
+use super::quads::Part;
+use super::{CacheLine, from_kernel, take};
+use crate::{Bounds, SceneError, memory};
 
 /// The nodes of all meshes and of the world.
 #[derive(Debug)]
@@ -28,7 +29,7 @@ impl Bvh {
         let (world, shared) = geometry.parts.split_last().expect("the world is always there");
         let quad_leaves = |part: &Part| {
             let leaf = |index: usize| Leaf::new(Aabb::of_quad(&geometry.quads[index]), index as u32 | LEAF_LINK);
-            part.quads.clone().into_par_iter().with_min_len(1 << 14).map(leaf).collect::<Vec<_>>()
+            memory::collect(part.quads.clone().into_par_iter().map(leaf))
         };
         let meshes: Vec<_> = shared.par_iter().map(|part| BinaryTree::new(quad_leaves(part), width)).collect();
         let mut leaves = quad_leaves(world);
@@ -38,14 +39,19 @@ impl Bvh {
         }));
         let top = BinaryTree::new(leaves, width);
 
-        let mut rows = Vec::new();
-        let mut append = |tree: &BinaryTree| {
-            let root = rows.len() * 16 / (NODE_ROWS as usize * width);
-            (root as u32, wide::append(tree, width, &mut rows))
+        let trees = || std::iter::once(&top).chain(&meshes);
+        let lines = |nodes: u32| nodes as usize * NODE_ROWS as usize * width / 16;
+        let mut rows = memory::zeroed(lines(trees().map(BinaryTree::wide_nodes).sum()));
+        let (mut free, mut written) = (&mut rows[..], 0);
+        let claim = |tree| {
+            let (root, nodes) = (written, BinaryTree::wide_nodes(tree));
+            written += nodes;
+            (root, (tree, root, take(&mut free, lines(nodes))))
         };
-        let (_, world_height) = append(&top);
-        let (roots, heights): (Vec<u32>, Vec<usize>) = meshes.iter().map(append).unzip();
-        let stack_height = world_height + 2 + heights.into_iter().max().unwrap_or(0);
+        let (roots, claims): (Vec<_>, Vec<_>) = trees().map(claim).unzip();
+        let heights: Vec<_> =
+            claims.into_par_iter().map(|(tree, root, rows)| wide::write(tree, width, root, rows)).collect();
+        let stack_height = heights[0] + 2 + heights[1..].iter().max().unwrap_or(&0);
         if width == 4 && stack_height > STACK_SIZE {
             return Err(SceneError::Invalid(format!(
                 "its BVH needs a stack of {stack_height}, and the limit is {STACK_SIZE}"
@@ -53,7 +59,7 @@ impl Bvh {
         }
         let bounds = top.root.map(|_| Bounds { min: top.bounds.min.into(), max: top.bounds.max.into() });
         for (instance, &part) in geometry.instances.iter_mut().zip(&geometry.instance_parts).skip(1) {
-            instance.root = roots[part];
+            instance.root = roots[1 + part];
         }
         Ok(Self { rows, bounds, stack_height })
     }

@@ -13,6 +13,7 @@ use lampion_kernel::texture::Texture;
 use super::EmissiveQuad;
 use super::brightness::Brightness;
 use super::moments::Moments;
+use crate::memory::with_room;
 use crate::prepare::{Prepared, from_kernel, to_kernel};
 
 /// A piece's side is at most this share of the distance that light travels.
@@ -25,7 +26,6 @@ const LEAST_TEXELS: f32 = 4.0;
 const MAX_CELLS: f32 = 256.0;
 
 /// The leaves, and the way from an emissive triangle to them.
-#[derive(Default)]
 pub(super) struct Pieces {
     pub pieces: Vec<Piece>,
     pub lights: Vec<PieceLight>,
@@ -59,11 +59,9 @@ impl Pieces {
         });
         let allowed = ((f64::from(CELL_BUDGET) + f64::from(count)) / wanted).min(1.0) as f32;
 
-        let mut cut = Self::default();
         let expected = count as usize + (wanted * f64::from(allowed)) as usize + 1;
-        cut.pieces.reserve(expected);
-        cut.lights.reserve(expected);
-        cut.grids.reserve(prepared.geometry.emitter_count as usize);
+        let grids = with_room(prepared.geometry.emitter_count as usize);
+        let mut cut = Self { pieces: with_room(expected), lights: with_room(expected), grids, route_count: 0 };
         let mut tables = HashMap::new();
         for source in sources() {
             let mut cells = coarsen(source.wanted_cells(longest), allowed);
