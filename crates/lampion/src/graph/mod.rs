@@ -188,8 +188,8 @@ impl Graph {
 
 impl PartialEq for Graph {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.plan, &other.plan)
-            || self.identity() == other.identity() && self.outputs().eq(other.outputs())
+        let traits = |graph: &Self| (graph.identity(), graph.depth, graph.sample_limit(), graph.tone_map());
+        Arc::ptr_eq(&self.plan, &other.plan) || traits(self) == traits(other) && self.outputs().eq(other.outputs())
     }
 }
 

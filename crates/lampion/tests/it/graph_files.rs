@@ -64,6 +64,21 @@ fn an_export_runs_on_the_cpu_however_an_editor_saves_it() {
 }
 
 #[test]
+fn graphs_differ_in_whatever_a_render_takes_from_them() {
+    let changes = [
+        (r#""depth": 1"#, r#""depth": 2"#),
+        (r#""limit": 4096"#, r#""limit": 8"#),
+        (r#""exposure": 0"#, r#""exposure": 1"#),
+    ];
+    for (old, new) in changes {
+        let export = Export::of("restir-di");
+        let before = export.open().unwrap();
+        export.edit(GRAPH, old, new);
+        assert!(export.open().unwrap() != before, "{new}");
+    }
+}
+
+#[test]
 fn an_export_overwrites_nothing() {
     let export = Export::of("restir-di");
     export.edit(GRAPH, r#""limit": 4096"#, r#""limit": 7"#);
