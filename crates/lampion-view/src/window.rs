@@ -50,6 +50,10 @@ pub fn run(launch: Launch) -> Result<()> {
 }
 
 impl eframe::App for Viewer {
+    fn logic(&mut self, _: &egui::Context, _: &mut eframe::Frame) {
+        self.attend();
+    }
+
     fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
         self.show(ui);
     }

@@ -124,10 +124,12 @@ impl Viewer {
         self.editor.as_ref().is_some_and(|editor| editor.document.has_edits())
     }
 
-    /// Keeps the window open while there are unsaved edits.
+    /// Keeps the window open while there are unsaved edits, and brings it forward to ask.
     pub(super) fn guard_closing(&mut self) {
         if self.context.input(|input| input.viewport().close_requested()) && self.has_edits() && !self.may_close {
-            self.context.send_viewport_cmd(ViewportCommand::CancelClose);
+            for command in [ViewportCommand::CancelClose, ViewportCommand::Minimized(false), ViewportCommand::Focus] {
+                self.context.send_viewport_cmd(command);
+            }
             self.ask_before(Step::Quit);
         }
     }

@@ -108,8 +108,8 @@ impl Viewer {
 
     /// Draws one frame of the window. It never waits for the other threads.
     pub fn show(&mut self, ui: &mut Ui) {
+        self.attend();
         self.take_news();
-        self.guard_closing();
         if ui.input(|input| input.key_pressed(Key::F5)) {
             self.loader.reload();
         }
@@ -141,7 +141,9 @@ impl Viewer {
         self.worker.status().builds
     }
 
-    fn take_news(&mut self) {
+    /// What must go on while the window is minimised or covered, and so is not drawn.
+    pub(crate) fn attend(&mut self) {
+        self.guard_closing();
         for report in self.loader.reports.try_iter() {
             self.is_loading = matches!(report, Report::Started);
             match report {
@@ -151,6 +153,9 @@ impl Viewer {
             }
         }
         self.rig = self.rig.or_else(|| self.first_rig());
+    }
+
+    fn take_news(&mut self) {
         self.editor.iter_mut().for_each(Editor::update);
         let mut status = self.worker.status();
         self.progress.clone_from(&status.sides);

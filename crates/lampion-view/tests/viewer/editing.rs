@@ -3,7 +3,7 @@
 use std::fs;
 
 use eframe::egui::accesskit::Role;
-use eframe::egui::{ViewportCommand, ViewportEvent, ViewportId, vec2};
+use eframe::egui::{RawInput, ViewportCommand, ViewportEvent, ViewportId, vec2};
 use egui_kittest::kittest::Queryable;
 use lampion::Settings;
 use lampion::graph::{Graph, GraphFile, Template};
@@ -157,6 +157,18 @@ fn unsaved_edits_are_lost_only_on_request() {
     desk.click("Discard them");
     desk.await_text("adaptive: 8 spp");
     assert!(!refuses_to_close(&mut desk));
+}
+
+#[test]
+fn a_window_that_is_not_drawn_also_asks_before_it_closes() {
+    let mut desk = editing("restir-di");
+    desk.set_number("RESTIR_RADIUS", "5");
+    let (context, mut input) = (desk.harness.ctx.clone(), RawInput::default());
+    input.viewports.entry(ViewportId::ROOT).or_default().events.push(ViewportEvent::Close);
+    let viewer = desk.harness.state_mut().as_mut().unwrap();
+    let output = context.run_logic(&input, |it| eframe::App::logic(viewer, it, &mut eframe::Frame::_new_kittest()));
+    assert!(output.viewport_commands[&ViewportId::ROOT].contains(&ViewportCommand::CancelClose));
+    desk.await_text("unsaved edits");
 }
 
 #[test]
