@@ -122,3 +122,8 @@ class Reader:
     def picture(self, texture: int) -> bytes:
         """A texture's PNG file."""
         return bytes(self.view(self.doc["images"][self.doc["textures"][texture]["source"]]["bufferView"]))
+
+
+def sky_of(path: Path) -> list[float]:
+    """The sky of a file that `encode` wrote. Other files have none."""
+    return list(Reader(path).sky) if path.suffix == ".glb" else [0, 0, 0]

@@ -19,7 +19,7 @@ from typing import Any, Protocol
 import numpy as np
 import OpenEXR
 
-from glb import Reader
+from glb import Reader, sky_of
 from pictures import srgb_to_linear
 
 LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
@@ -87,9 +87,11 @@ class Cycles:
         self.scene = scene = bpy.context.scene
         scene.camera = next(item for item in scene.objects if item.type == "CAMERA")
         scene.world = bpy.data.worlds.new("sky")
-        scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = (*Reader(job.scene).sky, 1)
+        scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = (*sky_of(job.scene), 1)
         for light in bpy.data.lights:
-            light.angle = 0
+            light.shadow_soft_size = 0
+            if light.type == "SUN":
+                light.angle = 0
         for image in [image for image in bpy.data.images if image.packed_file]:
             self.decode_before_filtering(image)
         if tuned:
@@ -224,7 +226,7 @@ class Command:
 
     def __init__(self, job: Job, template: str) -> None:
         self.job, self.template = job, template
-        self.sky = ",".join(map(str, Reader(job.scene).sky))
+        self.sky = ",".join(map(str, sky_of(job.scene)))
 
     def render(self, spp: int, seed: int) -> Frame:
         with tempfile.TemporaryDirectory() as folder:

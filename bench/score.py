@@ -53,8 +53,12 @@ def cached(peer: str, job: Job, spp: int) -> np.ndarray:
 
 
 def scored_pixels(peer: str, job: Job) -> np.ndarray:
+    return away_from_emitters(cached(peer, replace(job, depth=0), MASK_SPP))
+
+
+def away_from_emitters(emission: np.ndarray) -> np.ndarray:
     """False where a pixel, or one of its eight neighbours, sees an emissive triangle."""
-    lit = np.pad(cached(peer, replace(job, depth=0), MASK_SPP).max(axis=-1) > 0, 1)
+    lit = np.pad(emission.max(axis=-1) > 0, 1)
     return ~np.lib.stride_tricks.sliding_window_view(lit, (3, 3)).any(axis=(-2, -1))
 
 
