@@ -109,6 +109,10 @@ pub struct Job {
     pub omitted_bounces: u32,
     /// The same for punctual lights alone.
     pub omitted_punctual_bounces: u32,
+    /// How far light typically travels from an emitter, for `adaptive`.
+    pub light_reach: f32,
+    /// Fills the fields so far to a multiple of 16 bytes.
+    pub padding: [u32; 3],
     /// What the built-in passes of a graph are set to.
     pub graph: GraphSettings,
 }

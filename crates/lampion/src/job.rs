@@ -38,10 +38,11 @@ pub(crate) fn whole_picture(settings: &Settings, mode: LightSampling) -> Wave {
 /// Pass `index` of the pilot, if the sample with the absolute index `sample` uses it.
 ///
 /// The first samples use eight small passes. Eight larger ones come only once, and late, because each change of what is
-/// learned interrupts the stratification.
-pub(crate) fn pilot_pass(picture: Wave, index: u32, sample: u32) -> Option<Wave> {
+/// learned interrupts the stratification. More `lights` leave more to learn.
+pub(crate) fn pilot_pass(picture: Wave, lights: u32, index: u32, sample: u32) -> Option<Wave> {
     let passes = if sample < 1024 { 8 } else { 16 };
-    let pixels = (picture.pixel_count / 3).clamp(256, 20_480) * if index < 8 { 1 } else { 3 };
+    let for_picture = (picture.pixel_count / 3).clamp(256, 20_480);
+    let pixels = for_picture.max(lights.min(picture.pixel_count).min(81_920)) * if index < 8 { 1 } else { 3 };
     let pass =
         Wave { first_sample: index, pixel_count: pixels, pilot_pixels: pixels, light_bits: 2, ..Wave::default() };
     (index < passes).then_some(pass)

@@ -1,9 +1,10 @@
 //! Readies a scene's buffers for a render, and runs the path integrator or a graph on any back end.
 
 mod baking;
+mod passes;
 mod preview;
 
-use std::ops::{ControlFlow, Range};
+use std::ops::ControlFlow;
 use std::time::Duration;
 
 use glam::{Mat3, Vec3};
@@ -17,13 +18,13 @@ use lampion_scene::prepare::{
 };
 use lampion_scene::{Camera, Filter, Scene};
 
+use self::passes::KernelPasses;
 pub use self::preview::{Frame, Preview};
 use crate::backend::{self, Backend, Change};
 use crate::bake::Sites;
-use crate::graph::{Capability, Plan, kernel_settings};
-use crate::job::{job, pilot_pass, whole_picture};
+use crate::job::job;
 use crate::learner::Learner;
-use crate::schedule::{self, Passes};
+use crate::schedule;
 use crate::{Control, Device, Error, Film, Identity, LightGroup, LightSampling, Progress, Result, Settings, Traversal};
 
 /// A scene that is built for a device, and can be rendered with any settings.
@@ -64,6 +65,11 @@ enum Lights {
 }
 
 impl Buffers {
+    /// The emissive triangles and the punctual lights.
+    fn all_lights(&self) -> u32 {
+        self.prepared.emitter_count() + self.prepared.light_count()
+    }
+
     fn view<'a>(&'a self, features: &'a Features, job: &'a Job, wave: &'a Wave) -> kernel::Scene<'a> {
         let mut scene = self.prepared.view(features, job, wave);
         match &self.lights {
@@ -262,7 +268,10 @@ impl Renderer {
         match &self.buffers.lights {
             Lights::None => {}
             Lights::Power(table, _) => job.power_total = table.total(),
-            Lights::Tree(tree, _) => (job.light_root, features.faint_lights) = (tree.root(), tree.faint_children()),
+            Lights::Tree(tree, _) => {
+                (job.light_root, job.light_reach, features.faint_lights) =
+                    (tree.root(), tree.reach(), tree.faint_children());
+            }
             Lights::Graph(tables, ..) => tables.describe(&mut job),
         }
         job.light_count = self.buffers.prepared.light_count();
@@ -319,74 +328,5 @@ impl Renderer {
             LightTree::new(prepared, environment, distances.collect(), self.backend.cluster_layout()),
             environment,
         ))
-    }
-}
-
-/// The passes of a graph, or those of the path integrator with the pilot's before them.
-struct KernelPasses<'a> {
-    renderer: &'a mut Renderer,
-    features: Features,
-    job: Job,
-    /// The pilot covers all of it, whatever the crop.
-    picture: Wave,
-    window_pixels: u32,
-    learns: bool,
-    pilot_passes: u32,
-    slowdown: u32,
-}
-
-impl<'a> KernelPasses<'a> {
-    fn new(renderer: &'a mut Renderer, film: &Film) -> Result<Self> {
-        let settings = &film.settings;
-        let plan = settings.graph.as_ref().map(|graph| graph.pruned_plan());
-        let mode = plan.as_ref().map_or(settings.light_sampling, tables_mode);
-        let mut features = renderer.features(mode.sampler_version());
-        let mut job = renderer.set_up(settings, mode, &mut features)?;
-        let learns = job.light_root != NONE && settings.learning && settings.depth > 0;
-        let picture = whole_picture(settings, mode);
-        job.graph = kernel_settings(plan.as_ref().map_or(&[], |plan| &plan.settings));
-        let scene = renderer.buffers.view(&features, &job, &picture);
-        let slowdown = backend::slowdown(&scene, plan.as_ref());
-        renderer.backend.begin(&scene, plan, &film.sums.history)?;
-        let window_pixels = settings.window().pixel_count() as u32;
-        Ok(Self { renderer, features, job, picture, window_pixels, learns, pilot_passes: 0, slowdown })
-    }
-}
-
-/// The mode whose tables and camera rays a graph shares.
-fn tables_mode(plan: &Plan) -> LightSampling {
-    if plan.needs(Capability::PolygonalLights) { LightSampling::FormFactor } else { LightSampling::UniformArea }
-}
-
-impl Passes for KernelPasses<'_> {
-    fn most_samples(&self) -> u32 {
-        1 << (self.renderer.backend.pass_size() / self.window_pixels / self.slowdown).clamp(1, 256).ilog2()
-    }
-
-    fn least_full_samples(&self) -> u32 {
-        if self.renderer.device() == Device::Gpu { self.most_samples() } else { backend::RUN_SAMPLES }
-    }
-
-    fn render(&mut self, samples: Range<u32>, film: &mut Film) -> Result<()> {
-        let Self { renderer: Renderer { backend, buffers, .. }, features, job, picture, .. } = self;
-        while self.learns
-            && let Some(pass) = pilot_pass(*picture, self.pilot_passes, samples.start)
-        {
-            let lessons = backend.teach(&buffers.view(features, job, &pass), &mut film.statistics)?;
-            buffers.learner.learn(&lessons);
-            backend.load(&buffers.view(features, job, &pass), Change::Learning)?;
-            self.pilot_passes += 1;
-        }
-        let (first_sample, sample_bits) = (samples.start, samples.len().ilog2());
-        let pass = Wave { first_sample, sample_bits, pixel_count: self.window_pixels, ..*picture };
-        backend.render(&buffers.view(features, job, &pass), film)
-    }
-
-    fn flush(&mut self, film: &mut Film) -> Result<()> {
-        self.renderer.backend.finish(film)
-    }
-
-    fn snapshot(&mut self, film: &mut Film) -> Result<Option<Film>> {
-        self.renderer.backend.snapshot(film)
     }
 }

@@ -16,6 +16,11 @@ pub const CELL_PROBES: u32 = 3;
 
 /// A cell's side is at most this share of its distance from the camera, or of an orthographic one's height.
 pub const CELL_SIZE: f32 = 0.2;
+/// Out of view, few pilot paths arrive. There, cells are sized as if they were this many times as far, and no nearer
+/// than light travels.
+const UNSEEN_DISTANCE: f32 = 2.5;
+/// Half of the view, with a margin.
+const HALF_VIEW: f32 = 0.55;
 
 /// A region of space, for surfaces that face one way.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
@@ -72,8 +77,14 @@ impl Lesson {
 pub fn cell_key(scene: &Scene, surface: Surface) -> u32 {
     let camera = scene.job.camera;
     let offset = surface.origin - camera.eye;
-    let footprint =
+    let mut footprint =
         if camera.orthographic == 0 { offset.length() } else { camera.down.length() * camera.height as f32 };
+    let extent = offset.dot(camera.forward) * camera.down.dot(camera.down) * HALF_VIEW;
+    let unseen = (offset.dot(camera.right).abs() > extent * camera.width as f32)
+        | (offset.dot(camera.down).abs() > extent * camera.height as f32);
+    if scene.features.sites == 0 && camera.orthographic == 0 && unseen {
+        footprint = UNSEEN_DISTANCE * max(footprint, scene.job.light_reach);
+    }
     let size_bits = max(footprint * CELL_SIZE, TINY).to_bits() & 0x7f80_0000;
     let place = offset * (1.0 / f32::from_bits(size_bits));
     let facing = surface.frame.normal;

@@ -26,19 +26,33 @@ pub const MAX_TICKETS: usize = 1 << TICKET_BITS;
 /// The importances of the children of the node at `link`, times the learned correction with this index. Empty slots
 /// get zero, and others more.
 pub fn weigh_children(scene: &Scene, receiver: &Receiver, link: u32, correction: u32) -> [f32; TREE_WIDTH] {
-    let factors = scene.corrections.at(correction).factors;
-    let mut weights = [0.0_f32; TREE_WIDTH];
-    // Four at a time, so that a GPU overlaps their loads.
-    for group in 0..=(link & 15) >> 2_u32 {
-        for member in 0..4_u32 {
-            let child = 4 * group + member;
-            let cluster = scene.clusters.at(link & !15 | child);
-            let weight =
-                bounded_weight(receiver.importance(cluster, receiver.specular > 0.0) * factors[child as usize]);
-            weights[child as usize] = if cluster.flux == 0.0 { 0.0 } else { weight };
+    // The factors leave at the front as the weights enter at the back, because a GPU keeps an array in registers only
+    // if its indices are constant. Four are weighed at a time, so that their loads overlap.
+    let mut w = scene.corrections.at(correction).factors;
+    for group in 0..4_u32 {
+        let first = link & !15 | group << 2_u32;
+        let mut next = [0.0_f32; 4];
+        if first <= link {
+            next = [
+                weigh_child(scene, receiver, first, w[0]),
+                weigh_child(scene, receiver, first + 1, w[1]),
+                weigh_child(scene, receiver, first + 2, w[2]),
+                weigh_child(scene, receiver, first + 3, w[3]),
+            ];
         }
+        w = [
+            w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12], w[13], w[14], w[15], next[0], next[1], next[2],
+            next[3],
+        ];
     }
-    weights
+    w
+}
+
+#[inline]
+fn weigh_child(scene: &Scene, receiver: &Receiver, index: u32, factor: f32) -> f32 {
+    let cluster = scene.clusters.at(index);
+    let weight = bounded_weight(receiver.importance(cluster, receiver.specular > 0.0) * factor);
+    if cluster.flux == 0.0 { 0.0 } else { weight }
 }
 
 /// The root's `weights`, with its faint children raised to [`FAINT_SHARE`] before their correction. Where the bright

@@ -87,6 +87,11 @@ impl Prepared {
         self.lights.len() as u32
     }
 
+    /// The number of emissive triangles, counting each instance.
+    pub fn emitter_count(&self) -> u32 {
+        self.geometry.emitter_count
+    }
+
     /// The number of instances that emit.
     pub fn emissive_instance_count(&self) -> u32 {
         self.geometry.emissive_placements.len() as u32

@@ -125,8 +125,8 @@ impl Session {
         let is_final = quality == Quality::Final;
         let begin = |(renderer, side): (&'a mut Renderer, &Settings)| {
             let (width, height) = (side.width.div_ceil(shrink), side.height.div_ceil(shrink));
-            let settings = Settings { width, height, samples: 1, learning: side.learning && is_final, ..side.clone() };
-            let mut side = Side::new(renderer, &settings, is_final && job.sides.len() > 1)?;
+            let settings = Settings { width, height, samples: 1, ..side.clone() };
+            let mut side = Side::new(renderer, &settings, is_final, job.sides.len() > 1)?;
             // A draft is always finished, or a camera that keeps moving would never be seen.
             if is_final {
                 side.preview.abandon_on(self.outdated.clone());

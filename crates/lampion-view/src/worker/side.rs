@@ -22,18 +22,18 @@ pub struct Side<'a> {
     measures_error: bool,
     /// The picture at the last power of two of samples.
     earlier: Option<Picture>,
-    /// The samples and the look of the last image.
-    shown: Option<(u32, Look)>,
+    /// The render's time and the look at the last image.
+    shown: Option<(Duration, Look)>,
     last_reading: (Instant, Option<[u32; 2]>),
 }
 
 impl<'a> Side<'a> {
-    pub fn new(renderer: &'a mut Renderer, settings: &Settings, measures_error: bool) -> Result<Self> {
+    pub fn new(renderer: &'a mut Renderer, settings: &Settings, is_final: bool, is_compared: bool) -> Result<Self> {
         let (name, size) = (estimator_name(settings).to_owned(), [settings.width, settings.height]);
         Ok(Self {
-            preview: renderer.preview(settings)?,
+            preview: if is_final { renderer.preview(settings)? } else { renderer.draft(settings)? },
             progress: Progress { name, size, ..Progress::default() },
-            measures_error,
+            measures_error: is_final && is_compared,
             earlier: None,
             shown: None,
             last_reading: (Instant::now(), None),
@@ -42,8 +42,10 @@ impl<'a> Side<'a> {
 
     /// Renders a pass.
     pub fn advance(&mut self) -> Result<()> {
+        let before = self.preview.sample_count();
         self.preview.advance(PASS_TIME)?;
-        if self.measures_error && self.preview.sample_count().is_power_of_two() {
+        if self.measures_error && self.preview.sample_count() > before && self.preview.sample_count().is_power_of_two()
+        {
             let picture = self.preview.film()?.picture();
             if let Some(half) = self.earlier.take() {
                 self.progress.errors.push([self.preview.time().as_secs_f64(), relative_error(&half, &picture)?]);
@@ -55,7 +57,7 @@ impl<'a> Side<'a> {
 
     /// The picture, unless it is as it was.
     pub fn new_image(&mut self, look: &Look) -> Result<Option<Image>> {
-        let now = Some((self.preview.sample_count(), look.clone()));
+        let now = Some((self.preview.time(), look.clone()));
         if std::mem::replace(&mut self.shown, now) == self.shown {
             return Ok(None);
         }

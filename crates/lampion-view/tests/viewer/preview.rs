@@ -78,6 +78,44 @@ fn the_gpus_texture_and_inspector_show_the_film_that_render_makes() {
 }
 
 #[test]
+fn a_sample_that_is_spread_over_frames_is_shown_and_saved_rightly() {
+    let Some(gpu) = gpu() else { return };
+    let (scene, view) = load("builtin:cornell".as_ref()).unwrap();
+    let mut renderer = Renderer::sharing(&scene, &gpu).unwrap();
+    let light_sampling = lampion::LightSampling::UniformArea;
+    let tall = |samples| Settings { width: WIDTH, height: 1280, depth: 1, samples, light_sampling, ..view.clone() };
+    let [one, two] = [1, 2].map(|samples| renderer.render(&tall(samples)).unwrap().picture());
+    let mut preview = renderer.preview(&tall(3)).unwrap();
+    (0..2).for_each(|_| preview.advance(std::time::Duration::ZERO).unwrap());
+    assert_eq!(preview.sample_count(), 1);
+
+    let expected = [&two.pixels[..1 << 15], &one.pixels[1 << 15..]].concat();
+    let Frame::Texture(texture) = preview.frame(None, ToneMap::default()).unwrap() else { panic!("it was read back") };
+    for (shown, &radiance) in read(&gpu, &texture).into_iter().zip(&expected) {
+        assert!(shown.into_iter().zip(ToneMap::default().apply(radiance)).all(|(a, b)| a.abs_diff(b) <= 2));
+    }
+    for row in [500, 700] {
+        assert_eq!(preview.pixel(30, row).unwrap().picture().pixels[0], expected[(row * WIDTH + 30) as usize]);
+    }
+    assert_eq!(preview.film().unwrap().picture(), two);
+}
+
+#[test]
+fn a_draft_has_the_same_mean_for_fewer_rays() {
+    let (scene, view) = load("builtin:cornell".as_ref()).unwrap();
+    let mut renderer = Renderer::new(&scene, Device::Cpu).unwrap();
+    let settings = Settings { samples: 256, depth: 3, ..view };
+    let full = renderer.render(&settings).unwrap();
+    let mut draft = renderer.draft(&settings).unwrap();
+    while !draft.is_complete() {
+        draft.advance(std::time::Duration::MAX).unwrap();
+    }
+    let draft = draft.film().unwrap();
+    assert!((draft.picture().compare(&full.picture()).unwrap().mean_ratio - 1.0).abs() < 0.01);
+    assert!(4 * draft.statistics().closest_rays < full.statistics().closest_rays);
+}
+
+#[test]
 fn an_abandoned_pass_is_cut_short_and_leaves_the_renderer_as_it_was() {
     let (scene, settings) = load("builtin:cornell".as_ref()).unwrap();
     let mut renderer = Renderer::new(&scene, Device::Cpu).unwrap();

@@ -61,8 +61,15 @@ pub(crate) trait Backend: Send {
     fn wait(&mut self) -> Result<()> {
         Ok(())
     }
-    /// Shows the mean of the sum of `slots`, if the device keeps sums that `film` lacks.
-    fn paint(&mut self, _film: &Film, _slots: Range<usize>, _tone_map: ToneMap) -> Result<Option<Texture>> {
+    /// Shows the mean of the sum of `slots`, if the device keeps sums that `film` lacks. The first `ahead` pixels have
+    /// one sample more.
+    fn paint(
+        &mut self,
+        _film: &Film,
+        _ahead: u32,
+        _slots: Range<usize>,
+        _tone_map: ToneMap,
+    ) -> Result<Option<Texture>> {
         Ok(None)
     }
     /// Adds what `film` lacks of one pixel to `totals`, and brings its statistics up to date.

@@ -104,7 +104,8 @@ mod tests {
 
     #[test]
     fn the_order_of_the_lessons_changes_no_bit_even_when_memory_runs_out() {
-        let mut lessons = lessons(3_000_000, CELL_SLOTS);
+        let mut lessons = lessons(500_000, 2 * shard::SLOTS as u32);
+        lessons.iter_mut().for_each(|lesson| lesson.cell &= !(CELL_SLOTS - 2 * shard::SLOTS as u32));
         let forwards = taught(&lessons);
         lessons.reverse();
         let backwards = taught(&lessons);
@@ -112,7 +113,7 @@ mod tests {
             [bytemuck::cast_slice(&learner.cells), bytemuck::cast_slice(&learner.corrections), &learner.links[..]]
                 .concat()
         };
-        assert_eq!(forwards.corrections.len(), MAX_CORRECTIONS);
+        assert!(forwards.shards[..2].iter().all(|shard| shard.corrections.len() == shard::CORRECTIONS));
         assert!(bits(&forwards) == bits(&backwards));
     }
 }

@@ -14,7 +14,7 @@ use lampion_kernel::math::clamp;
 /// The slots of a shard.
 pub(super) const SLOTS: usize = 1 << 9;
 /// Its most corrections. Beyond them, the tree's own prediction stands.
-pub(super) const CORRECTIONS: usize = 1 << 11;
+pub(super) const CORRECTIONS: usize = 1 << 12;
 /// One, in the fixed point of the sums.
 const UNIT: f32 = 256.0;
 /// A sample counts as at most this many times its prediction.

@@ -92,7 +92,8 @@ impl Renderer {
         distances.sort_by(f32::total_cmp);
         let sight = distances.get(distances.len() / 2).map_or(1.0, |distance| distance.max(1e-12));
 
-        let pilot_paths = pilot_pass(pilot_picture, 0, 0).map_or(0, |pass| pass.pixel_count as usize);
+        let pilot_paths =
+            pilot_pass(pilot_picture, self.buffers.all_lights(), 0, 0).map_or(0, |pass| pass.pixel_count as usize);
         let eye = from_kernel(rays[0].origin);
         let cell_count = |size: f32| {
             let cell = |site: &SitePatch| {

@@ -1,18 +1,24 @@
 //! A render that is advanced a pass at a time, and shown in between.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use super::{KernelPasses, Renderer};
 use crate::schedule::Passes;
-use crate::{Error, Film, Picture, Result, Settings, SharedGpu, ToneMap};
+use crate::{Device, Error, Film, Picture, Result, Settings, SharedGpu, ToneMap};
+
+/// The fewest pixels that are worth a pass of their own.
+const LEAST_SLICE: u32 = 1 << 15;
 
 /// A render in progress. Its samples are those of [`Renderer::render`].
 pub struct Preview<'a> {
     passes: KernelPasses<'a>,
     /// It lacks what a GPU has not folded yet.
     film: Film,
+    /// The pixels, from the first on, that have the next sample already.
+    ahead: u32,
     /// What a sample took in the last pass.
     sample_time: Duration,
     abandoned: Arc<AtomicBool>,
@@ -42,9 +48,19 @@ impl Renderer {
         Ok(Preview {
             passes: KernelPasses::new(self, &film)?,
             film,
+            ahead: 0,
             sample_time: Duration::MAX,
             abandoned: Arc::default(),
         })
+    }
+
+    /// Starts a preview for a moving camera. `adaptive` then takes cheaper and noisier samples than
+    /// [`Renderer::render`]: without a pilot, and with one path each.
+    pub fn draft(&mut self, settings: &Settings) -> Result<Preview<'_>> {
+        let mut preview = self.preview(&Settings { learning: false, ..settings.clone() })?;
+        let picture = &mut preview.passes.picture;
+        (picture.light_bits, picture.branch_bits) = (picture.light_bits.min(2), 0);
+        Ok(preview)
     }
 }
 
@@ -56,25 +72,43 @@ impl Preview<'_> {
         self.abandoned = flag;
     }
 
-    /// Renders as many samples as are expected to fit into `time`, and at least one, unless it is complete. The count
-    /// of samples passes through every power of two.
+    /// Renders as many samples as are expected to fit into `time`, unless it is complete. That is at least one, except
+    /// that a GPU spreads each sample after the first over as many calls as it needs. The count of samples passes
+    /// through every power of two.
     pub fn advance(&mut self, time: Duration) -> Result<()> {
         let Some(gap) = self.film.sums.identity.sample_ranges.first_gap(self.film.settings.sample_range()) else {
             return Ok(());
         };
-        let affordable = time.div_duration_f64(self.sample_time) as u32;
-        let most = affordable.clamp(1, self.passes.most_samples()).min(gap.end - gap.start);
-        let count = 1 << most.ilog2().min(gap.start.trailing_zeros());
-        let start = Instant::now();
-        self.passes.render(gap.start..gap.start + count, &mut self.film)?;
+        let affordable = time.div_duration_f64(self.sample_time);
+        let most = if self.ahead > 0 { 1 } else { (affordable as u32).clamp(1, self.passes.most_samples()) };
+        let count = 1 << most.min(gap.end - gap.start).ilog2().min(gap.start.trailing_zeros());
+        let has_slices = self.passes.renderer.device() == Device::Gpu
+            && self.film.settings.graph.is_none()
+            && self.sample_count() > 0;
+        let pixels = if has_slices { (affordable * f64::from(self.passes.window_pixels)) as u32 } else { u32::MAX };
+        self.render(gap.start..gap.start + count, pixels.max(LEAST_SLICE))
+    }
+
+    /// Adds `samples` to at most this many of the pixels that lack them.
+    fn render(&mut self, samples: Range<u32>, most_pixels: u32) -> Result<()> {
+        let (start, window) = (Instant::now(), self.passes.window_pixels);
+        let pixels = self.ahead..self.ahead.saturating_add(most_pixels).min(window);
+        self.passes.render_pixels(samples.clone(), pixels.clone(), &mut self.film)?;
         self.passes.renderer.backend.wait()?;
         if self.abandoned.load(Ordering::Relaxed) {
             return Err(Error::Abandoned);
         }
-        self.film.sums.identity.sample_ranges.insert(gap.start..gap.start + count);
         self.film.statistics.kernel_time += start.elapsed();
-        self.sample_time = start.elapsed() / count;
+        self.sample_time = start.elapsed().mul_f64(f64::from(window) / (pixels.len() * samples.len()) as f64);
+        self.ahead = pixels.end % window;
+        if self.ahead == 0 {
+            self.film.sums.identity.sample_ranges.insert(samples);
+        }
         Ok(())
+    }
+
+    fn next_sample(&self) -> Range<u32> {
+        self.film.samples().end..self.film.samples().end + 1
     }
 
     /// Changes the samples of its settings, and keeps those that it has, even if they are more.
@@ -109,7 +143,7 @@ impl Preview<'_> {
     pub fn frame(&mut self, layer: Option<&str>, tone_map: ToneMap) -> Result<Frame> {
         let missing = || Error::Setting(format!("there is no layer {:?} to show", layer.unwrap_or_default()));
         let slots = self.film.sums.slots_of(layer).ok_or_else(missing)?;
-        Ok(match self.passes.renderer.backend.paint(&self.film, slots, tone_map)? {
+        Ok(match self.passes.renderer.backend.paint(&self.film, self.ahead, slots, tone_map)? {
             Some(texture) => Frame::Texture(texture),
             None => Frame::Picture(match layer {
                 Some(name) => self.film.named_layer(name).ok_or_else(missing)?,
@@ -122,12 +156,19 @@ impl Preview<'_> {
     pub fn pixel(&mut self, x: u32, y: u32) -> Result<Film> {
         let (index, mut sums) = self.film.sums.of_pixel(x, y);
         self.passes.renderer.backend.peek(&mut self.film, index, &mut sums.totals)?;
+        if index < self.ahead as usize {
+            sums.identity.sample_ranges.insert(self.next_sample());
+        }
         let settings = Settings { crop: sums.identity.crop, ..self.film.settings.clone() };
         Ok(Film { settings, sums, statistics: self.film.statistics, pass_times: Vec::new() })
     }
 
-    /// The samples so far, as a finished render of that many. A GPU reads all its sums back for it.
+    /// The samples so far, as a finished render of that many. A GPU completes the sample that it is in, and reads
+    /// all its sums back.
     pub fn film(&mut self) -> Result<Film> {
+        if self.ahead > 0 {
+            self.render(self.next_sample(), u32::MAX)?;
+        }
         let mut film = self.passes.snapshot(&mut self.film)?.unwrap_or_else(|| self.film.clone());
         let samples = film.samples();
         film.settings.samples = film.sample_count();

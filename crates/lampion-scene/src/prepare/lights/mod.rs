@@ -3,8 +3,10 @@
 mod brightness;
 mod graph_tables;
 mod moments;
+mod nodes;
 mod pieces;
 mod power;
+mod shape;
 mod split;
 mod tiers;
 mod tree;
@@ -15,8 +17,9 @@ use lampion_kernel::light::emitter::{Emitter, GLOW_MIRRORED, Glow};
 use lampion_kernel::light::punctual::PunctualLight;
 
 pub use self::graph_tables::GraphTables;
+pub use self::nodes::ClusterLayout;
 pub use self::power::PowerTable;
-pub use self::tree::{ClusterLayout, LightTree};
+pub use self::tree::LightTree;
 use super::{Prepared, from_kernel, to_kernel};
 use crate::{Light, LightKind};
 

@@ -50,6 +50,8 @@ pub(super) struct Gpu {
     wavefront: Wavefront,
     /// The film's sums since the last fold, in bands that each fit a binding.
     bands: Vec<wgpu::Buffer>,
+    /// The last band, which a moving camera's next frame can use again.
+    spare_band: Option<wgpu::Buffer>,
     /// Whether this render has folded any sums.
     has_folded: bool,
     graph: Option<GpuGraph>,
@@ -66,13 +68,26 @@ pub(super) fn share(gpu: &SharedGpu) -> Box<dyn Backend> {
 
 impl Gpu {
     fn on(context: Context) -> Self {
-        Self { wavefront: Wavefront::new(context), bands: Vec::new(), has_folded: false, graph: None, screen: None }
+        Self {
+            wavefront: Wavefront::new(context),
+            bands: Vec::new(),
+            spare_band: None,
+            has_folded: false,
+            graph: None,
+            screen: None,
+        }
     }
 
     fn clear_bands(&mut self, has_folded: bool) {
-        self.bands.clear();
+        self.spare_band = self.bands.drain(..).next_back().or(self.spare_band.take());
         self.has_folded = has_folded;
         self.screen.iter_mut().for_each(|screen| screen.folded = None);
+    }
+
+    fn add_band(&mut self, bytes: u64) {
+        let spare = self.spare_band.take().filter(|band| band.size() == bytes);
+        let cleared = spare.inspect(|band| drop(self.context().submit(|encoder| encoder.clear_buffer(band, 0, None))));
+        self.bands.push(cleared.unwrap_or_else(|| self.context().buffer(bytes, BufferUsages::STORAGE)));
     }
 
     fn context(&self) -> &Context {
@@ -169,19 +184,20 @@ impl Backend for Gpu {
     }
 
     fn render(&mut self, scene: &Scene, film: &mut Film) -> Result<()> {
-        if scene.wave.first_sample.is_multiple_of(FOLD_SAMPLES) && !self.bands.is_empty() {
+        let pass = *scene.wave;
+        if pass.first_sample.is_multiple_of(FOLD_SAMPLES) && pass.first_pixel == 0 && !self.bands.is_empty() {
             self.finish(film)?;
         }
-        let (band_pixels, all_pixels) = (self.band_pixels(film), scene.wave.pixel_count as usize);
+        let (band_pixels, all_pixels) = (self.band_pixels(film), film.settings.window().pixel_count());
         while self.bands.len() < all_pixels.div_ceil(band_pixels) {
-            let bytes = all_pixels.min(band_pixels) * band_bytes_per_pixel(film);
-            self.bands.push(self.context().buffer(bytes as u64, BufferUsages::STORAGE));
+            self.add_band((all_pixels.min(band_pixels) * band_bytes_per_pixel(film)) as u64);
         }
-        let band = |first_pixel: usize| {
-            let pixel_count = band_pixels.min(all_pixels - first_pixel) as u32;
-            Wave { first_pixel: first_pixel as u32, pixel_count, ..*scene.wave }
+        let within_pass = |(start, band): (u32, _)| {
+            let first_pixel = start.max(pass.first_pixel);
+            let end = (start + band_pixels as u32).min(pass.first_pixel + pass.pixel_count);
+            (end > first_pixel).then(|| (Wave { first_pixel, pixel_count: end - first_pixel, ..pass }, band))
         };
-        let bands: Vec<_> = (0..all_pixels).step_by(band_pixels).map(band).zip(&self.bands).collect();
+        let bands: Vec<_> = (0..).step_by(band_pixels).zip(&self.bands).filter_map(within_pass).collect();
         match &mut self.graph {
             Some(graph) => graph.run(&mut self.wavefront, scene, &bands),
             None => bands.iter().try_for_each(|(wave, sums)| self.wavefront.run(&Scene { wave, ..*scene }, sums)),
@@ -209,9 +225,20 @@ impl Backend for Gpu {
         self.context().wait(None)
     }
 
-    fn paint(&mut self, film: &Film, slots: Range<usize>, tone_map: ToneMap) -> Result<Option<wgpu::Texture>> {
-        let source =
-            Source { film, has_folded: self.has_folded, bands: &self.bands, band_pixels: self.band_pixels(film) };
+    fn paint(
+        &mut self,
+        film: &Film,
+        ahead: u32,
+        slots: Range<usize>,
+        tone_map: ToneMap,
+    ) -> Result<Option<wgpu::Texture>> {
+        let source = Source {
+            film,
+            ahead,
+            has_folded: self.has_folded,
+            bands: &self.bands,
+            band_pixels: self.band_pixels(film),
+        };
         let context = &self.wavefront.context;
         let texture = self.screen.get_or_insert_with(|| Screen::new(context)).paint(context, source, slots, tone_map);
         context.check().map(|()| Some(texture))

@@ -29,6 +29,8 @@ pub(super) struct Screen {
 /// The sums of a render: those that have been folded into its film, if any, and the later ones.
 pub(super) struct Source<'a> {
     pub film: &'a Film,
+    /// The pixels, from the first on, that have one sample more than the film counts.
+    pub ahead: u32,
     pub has_folded: bool,
     pub bands: &'a [wgpu::Buffer],
     pub band_pixels: usize,
@@ -71,7 +73,6 @@ impl Screen {
         let (_, folded) = self.folded.get_or_insert_with(|| (slots.clone(), upload_folded(context, &source, &slots)));
 
         let target = texture.create_view(&Default::default());
-        let gain = tone_map.exposure.exp2() / film.sample_count().max(1) as f32;
         context.submit(|encoder| {
             let mut pass = encoder.begin_compute_pass(&Default::default());
             pass.set_pipeline(&self.pipeline);
@@ -80,7 +81,8 @@ impl Screen {
                 let places = [first_pixel, pixels, 4 * quads_per_pixel(film), first_word(film, slots.start)];
                 let words = [
                     places.map(|place| place as u32),
-                    [slots.len() as u32, source.has_folded.into(), gain.to_bits(), 0],
+                    [slots.len() as u32, source.has_folded.into(), film.sample_count(), source.ahead],
+                    [tone_map.exposure.exp2().to_bits(), 0, 0, 0],
                 ];
                 let uniforms = context.buffer(size_of_val(&words) as u64, BufferUsages::UNIFORM);
                 context.queue.write_buffer(&uniforms, 0, bytemuck::bytes_of(&words));

@@ -8,7 +8,9 @@ struct Band {
     first_word: u32,
     colors: u32,
     has_folded: u32,
-    // The exposure over the number of samples.
+    samples: u32,
+    // The pixels before this one have one sample more.
+    ahead: u32,
     gain: f32,
 }
 
@@ -33,7 +35,8 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         let word = thread.x * band.words_per_pixel + band.first_word + 3u * color;
         sum += vec3f(sums[word], sums[word + 1u], sums[word + 2u]);
     }
-    let stops = log2(clamp(sum * band.gain, vec3f(1e-9), vec3f(1e9)));
+    let samples = max(band.samples + u32(pixel < band.ahead), 1u);
+    let stops = log2(clamp(sum * (band.gain / f32(samples)), vec3f(1e-9), vec3f(1e9)));
     let place = ((stops - FIRST_STOP) * ENTRIES_PER_STOP + 0.5) / vec3f(textureDimensions(view_table));
     let width = textureDimensions(screen).x;
     textureStore(screen, vec2u(pixel % width, pixel / width), textureSampleLevel(view_table, linear_filter, place, 0.0));
