@@ -1,6 +1,6 @@
 //! Finds and opens GPU adapters.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use wgpu::{Adapter, DeviceType};
 
@@ -10,15 +10,16 @@ use crate::{Device, Error, Result, Traversal};
 /// How wgpu refuses to configure a window's surface while the queue is busy. The window tries again.
 const SURFACE_BUSY: &str = "before reconfiguring the Surface";
 
-pub(super) fn instance() -> wgpu::Instance {
+/// One for the process, because NVIDIA's driver stops showing its GPU after a few dozen have come and gone.
+pub(super) static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(|| {
     let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
     descriptor.flags.remove(wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL);
     wgpu::Instance::new(descriptor)
-}
+});
 
 /// Every adapter, from the best down.
-fn adapters(instance: &wgpu::Instance) -> Vec<Adapter> {
-    let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+fn adapters() -> Vec<Adapter> {
+    let mut adapters = pollster::block_on(INSTANCE.enumerate_adapters(wgpu::Backends::all()));
     adapters.sort_by_key(|adapter| match adapter.get_info().device_type {
         DeviceType::DiscreteGpu => 0,
         DeviceType::IntegratedGpu => 1,
@@ -29,12 +30,8 @@ fn adapters(instance: &wgpu::Instance) -> Vec<Adapter> {
 }
 
 pub(in crate::backend) fn best_adapter() -> Result<Adapter> {
-    best_adapter_of(&instance())
-}
-
-pub(super) fn best_adapter_of(instance: &wgpu::Instance) -> Result<Adapter> {
     let missing = || Error::Device("no GPU adapter was found; it needs a Vulkan, Metal or Direct3D 12 driver".into());
-    adapters(instance).into_iter().next().ok_or_else(missing)
+    adapters().into_iter().next().ok_or_else(missing)
 }
 
 pub(in crate::backend) fn is_hardware(adapter: &Adapter) -> bool {
@@ -53,7 +50,7 @@ pub(in crate::backend) fn describe_adapters() -> Vec<DeviceInfo> {
             refusal: Context::open(&adapter, Traversal::default()).err().map(|error| error.to_string()),
         }
     };
-    adapters(&instance()).into_iter().map(describe).collect()
+    adapters().into_iter().map(describe).collect()
 }
 
 /// An open device.

@@ -2,13 +2,12 @@
 
 use std::sync::{MutexGuard, PoisonError};
 
-use super::adapter::{Context, best_adapter_of, instance, is_hardware};
+use super::adapter::{Context, INSTANCE, best_adapter, is_hardware};
 use crate::{Device, Result, Traversal};
 
 /// An open GPU for [`Renderer::sharing`](crate::Renderer::sharing), on which a window can draw too.
 #[derive(Clone)]
 pub struct SharedGpu {
-    instance: wgpu::Instance,
     adapter: wgpu::Adapter,
     traversal: Traversal,
     pub(super) context: Context,
@@ -20,18 +19,17 @@ impl SharedGpu {
         if matches!(device, Device::Cpu | Device::Oracle) {
             return Ok(None);
         }
-        let instance = instance();
-        let adapter = best_adapter_of(&instance);
+        let adapter = best_adapter();
         if device == Device::Auto && !adapter.as_ref().is_ok_and(is_hardware) {
             return Ok(None);
         }
         let adapter = adapter?;
-        Ok(Some(Self { context: Context::open(&adapter, traversal)?, instance, adapter, traversal }))
+        Ok(Some(Self { context: Context::open(&adapter, traversal)?, adapter, traversal }))
     }
 
     /// What a window needs to draw on it.
     pub fn handles(&self) -> (wgpu::Instance, wgpu::Adapter, wgpu::Device, wgpu::Queue) {
-        (self.instance.clone(), self.adapter.clone(), self.context.device.clone(), self.context.queue.clone())
+        (INSTANCE.clone(), self.adapter.clone(), self.context.device.clone(), self.context.queue.clone())
     }
 
     /// Keeps the renderers from submitting work until the guard is dropped. wgpu resizes a surface only on an idle
