@@ -28,7 +28,7 @@ pub fn collect<T: Send>(values: impl IndexedParallelIterator<Item = T>) -> Vec<T
 }
 
 /// `count` zeros. All threads write them, because the allocator would clear aligned records on one.
-pub(crate) fn zeroed<T: Zeroable + Send>(count: usize) -> Vec<T> {
+pub fn zeroed<T: Zeroable + Send>(count: usize) -> Vec<T> {
     collect((0..count).into_par_iter().map(|_| T::zeroed()))
 }
 

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 
 use glam::Vec3;
+use lampion_scene::memory;
+use rayon::prelude::*;
 
 use crate::layers::channel_names;
 use crate::{Error, Identity, Picture, Result};
@@ -36,10 +38,10 @@ impl Capture {
     pub(crate) fn of(source: &impl Channels, identity: Option<Identity>) -> Self {
         let (size, names, fill) = (source.size(), source.names(), source.rows());
         let [width, height] = size.map(|side| side as usize);
-        let mut planes: Vec<_> = names.iter().map(|_| vec![0.0; width * height]).collect();
-        for y in 0..height {
-            fill(y, &mut planes.iter_mut().map(|plane| &mut plane[y * width..][..width]).collect::<Vec<_>>());
-        }
+        let mut planes: Vec<_> = names.iter().map(|_| memory::zeroed(width * height)).collect();
+        let mut rests: Vec<_> = planes.iter_mut().map(|plane| plane.chunks_exact_mut(width)).collect();
+        let rows: Vec<Vec<_>> = (0..height).map(|_| rests.iter_mut().flat_map(Iterator::next).collect()).collect();
+        rows.into_par_iter().enumerate().for_each(|(y, mut rows)| fill(y, &mut rows));
         Self { size, identity, channels: names.into_iter().zip(planes).collect(), history: source.history().clone() }
     }
 
@@ -85,8 +87,8 @@ impl Capture {
     /// A layer, or the picture. Alpha and depth are grey.
     pub fn layer(&self, name: Option<&str>) -> Result<Picture> {
         let ([red, green, blue], [width, height]) = (self.reader(name)?, self.size);
-        let pixels = red.iter().zip(green).zip(blue).map(|((&red, &green), &blue)| Vec3::new(red, green, blue));
-        Ok(Picture { width, height, pixels: pixels.collect() })
+        let pixels = (red, green, blue).into_par_iter().map(|(&red, &green, &blue)| Vec3::new(red, green, blue));
+        Ok(Picture { width, height, pixels: memory::collect(pixels) })
     }
 
     /// Adds or replaces a layer, which must have the capture's size.
