@@ -11,12 +11,11 @@ use lampion::bake::{
 };
 use lampion::scene::glam::{UVec2, UVec3};
 use lampion::scene::{Bounds, Scene};
-use lampion::{LightSampling, OutputFile, Progress, Settings};
+use lampion::{OutputFile, Progress, Settings};
 use serde_json::json;
 
 use crate::console::{self, Meter};
-use crate::environment::EnvironmentOptions;
-use crate::options::{DeviceOptions, SceneOptions, device_label};
+use crate::options::{DeviceOptions, EnvironmentOptions, EstimatorOptions, SceneOptions, device_label};
 use crate::values::{self, Size};
 
 const EXAMPLES: &str = "\
@@ -121,10 +120,8 @@ struct LightFlags {
     /// Different seeds give independent results
     #[arg(long, value_name = "S", default_value_t = Settings::default().seed)]
     seed: u64,
-    /// The estimator; all converge to the same light
-    #[arg(long, value_name = "MODE", default_value = LightSampling::default().name())]
-    #[arg(value_parser = values::one_of(&LightSampling::ALL, LightSampling::name))]
-    light_sampling: LightSampling,
+    #[command(flatten)]
+    estimator: EstimatorOptions,
     /// How far light travels between surfaces; beyond it lies the sky [default: no limit]
     #[arg(long, value_name = "DISTANCE", value_parser = values::positive)]
     secondary_range: Option<f32>,
@@ -166,7 +163,7 @@ impl Arguments {
             samples: flags.spp.unwrap_or(usual_samples),
             depth: flags.depth.or(scene.preferred.depth).unwrap_or(defaults.depth),
             seed: flags.seed,
-            light_sampling: flags.light_sampling,
+            light_sampling: flags.estimator.light_sampling,
             secondary_range: flags.secondary_range.unwrap_or(defaults.secondary_range),
             ..self.environment.adjust(defaults)
         };

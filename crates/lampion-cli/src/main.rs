@@ -21,8 +21,6 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use self::options::environment;
-
 const EXAMPLES: &str = "\
 Examples:
   lampion render builtin:cornell -o cornell.png

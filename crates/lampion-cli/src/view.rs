@@ -8,12 +8,12 @@ use anyhow::Result;
 use clap::CommandFactory;
 use clap::parser::ValueSource;
 use lampion::graph::Graph;
-use lampion::{LightSampling, Settings, View};
+use lampion::{Settings, View};
 use lampion_view::Launch;
 use serde_json::json;
 
 use crate::graph::with_settings;
-use crate::options::{DeviceOptions, PictureOptions, SceneOptions};
+use crate::options::{DeviceOptions, EstimatorOptions, PictureOptions, SceneOptions};
 use crate::{console, values};
 
 const EXAMPLES: &str = "\
@@ -31,10 +31,8 @@ const CAMERA_FLAGS: [&str; 4] = ["eye", "target", "fov", "focus"];
 #[command(after_help = EXAMPLES, allow_negative_numbers = true)]
 #[command(mut_arg("size", |size| size.help("Pixels; a width alone keeps the camera's shape [default: the window's]")))]
 pub struct Arguments {
-    /// The first estimator
-    #[arg(long, value_name = "MODE", default_value = LightSampling::default().name())]
-    #[arg(value_parser = values::one_of(&LightSampling::ALL, LightSampling::name))]
-    light_sampling: LightSampling,
+    #[command(flatten)]
+    estimator: EstimatorOptions,
     /// Render and edit a graph instead: a name from `lampion graph list`, or a file
     #[arg(long, value_name = "NAME|FILE", conflicts_with = "light_sampling")]
     graph: Option<PathBuf>,
@@ -87,7 +85,7 @@ pub fn run(arguments: Arguments) -> Result<String> {
         traversal: device.traversal,
         keeps_size: given.matches.contains_id("size"),
         samples: arguments.spp,
-        light_sampling: arguments.light_sampling,
+        light_sampling: arguments.estimator.light_sampling,
         graph: arguments.graph,
         graph_settings,
         exposure: arguments.exposure,

@@ -13,8 +13,7 @@ use anyhow::{Result, bail, ensure};
 use lampion::graph::Graph;
 use lampion::scene::Scene;
 use lampion::{
-    Control, Denoiser, Existing, Film, Format, Identity, LightSampling, Progress, Recorder, Renderer, SaveOptions,
-    Settings,
+    Control, Denoiser, Existing, Film, Format, Identity, Progress, Recorder, Renderer, SaveOptions, Settings,
 };
 use serde_json::{Value, json};
 
@@ -25,8 +24,7 @@ use self::samples::SampleOptions;
 use crate::console::{self, Meter};
 use crate::graph::with_settings;
 use crate::interrupt::{self, Shield};
-use crate::options::{DeviceOptions, OutputOptions, PictureOptions, SceneOptions};
-use crate::values;
+use crate::options::{DeviceOptions, EstimatorOptions, OutputOptions, PictureOptions, SceneOptions};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,10 +39,8 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, allow_negative_numbers = true)]
 pub struct Arguments {
-    /// The estimator; all converge to the same picture
-    #[arg(long, value_name = "MODE", default_value = LightSampling::default().name())]
-    #[arg(value_parser = values::one_of(&LightSampling::ALL, LightSampling::name))]
-    light_sampling: LightSampling,
+    #[command(flatten)]
+    estimator: EstimatorOptions,
     /// Render with a graph instead: a name from `lampion graph list`, or a file; an EXR gets its outputs as layers
     #[arg(long = "graph", value_name = "NAME|FILE", conflicts_with_all = ["light_sampling", "denoise"])]
     graph_source: Option<PathBuf>,
@@ -157,7 +153,7 @@ fn settings(arguments: &Arguments, shot: &Shot, view: Settings, earlier: Option<
     if graph != arguments.graph && arguments.output.writes(Format::Exr) {
         console::note("The render began without the graph's further outputs, so the EXR has only its picture.");
     }
-    let settings = Settings { light_sampling: arguments.light_sampling, graph, samples, seed, ..view };
+    let settings = Settings { light_sampling: arguments.estimator.light_sampling, graph, samples, seed, ..view };
     let mut settings = arguments.samples.adjust(arguments.layers.adjust(settings, &arguments.output)?, earlier);
     if arguments.output.denoise {
         let is_possible = |guide: &_| earlier.is_none_or(|earlier| earlier.layers.contains(guide));

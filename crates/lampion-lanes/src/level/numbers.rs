@@ -263,17 +263,6 @@ impl U32 {
     pub fn rotate_left(self, count: Self) -> Self {
         (self << count) | (self >> (Self::zero() - count))
     }
-
-    /// Lane `i` is the sum of lanes `0..=i`.
-    #[inline(always)]
-    pub fn prefix_sum(self) -> Self {
-        let mut sum = self.0;
-        sum += sum.shift_elements_right::<1>(0);
-        sum += sum.shift_elements_right::<2>(0);
-        sum += sum.shift_elements_right::<4>(0);
-        sum += sum.shift_elements_right::<8>(0);
-        Self(sum)
-    }
 }
 
 impl I32 {

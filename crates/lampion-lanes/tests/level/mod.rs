@@ -89,9 +89,7 @@ fn integers() {
 fn across_lanes() {
     for_words(|[a, b, _]| {
         let (values, mask) = (U32::from_array(a), Mask::from_bits(b[0]));
-        let sum = |count: usize| a[..count].iter().fold(0_u32, |sum, &value| sum.wrapping_add(value));
-        assert_eq!(values.prefix_sum().to_array(), from_fn(|lane| sum(lane + 1)));
-        assert_eq!(values.reduce_sum(), sum(LANES));
+        assert_eq!(values.reduce_sum(), a.into_iter().fold(0, u32::wrapping_add));
         assert_eq!(Some(&values.reduce_min()), a.iter().min());
         assert_eq!(Some(&values.reduce_max()), a.iter().max());
         assert_eq!(values.permute(U32::from_array(b)).to_array(), b.map(|index| a[index as usize % LANES]));
