@@ -3,14 +3,12 @@
 use std::sync::LazyLock;
 
 use glam::{Mat3, Vec3};
-use serde::{Deserialize, Serialize};
 
 /// Far into every view's white, and safe to square.
 const CEILING: f32 = 1e9;
 
 /// A way to fit radiance into a display's range.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum View {
     /// Troy Sobotka's AgX: 16.5 stops, and bright colours fade to white without shifting hue.
     #[default]
@@ -36,8 +34,7 @@ impl View {
 }
 
 /// An exposure and a view.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct ToneMap {
     /// In stops: each doubles the radiance.
     pub exposure: f32,

@@ -48,19 +48,11 @@ impl OutputOptions {
 
     /// How to save `picture`, which is only developed if it is to be metered.
     pub fn save_options(&self, picture: impl FnOnce() -> lampion::Result<Picture>) -> lampion::Result<SaveOptions> {
-        self.save_options_from(self.tone_map, picture)
-    }
-
-    fn save_options_from(
-        &self,
-        start: ToneMap,
-        picture: impl FnOnce() -> lampion::Result<Picture>,
-    ) -> lampion::Result<SaveOptions> {
         let exposure = match self.exposure {
-            Exposure::Stops(stops) => start.exposure + stops,
+            Exposure::Stops(stops) => self.tone_map.exposure + stops,
             Exposure::Automatic => picture()?.automatic_exposure(),
         };
-        let tone_map = ToneMap { exposure, view: self.view.unwrap_or(start.view) };
+        let tone_map = ToneMap { exposure, view: self.view.unwrap_or(self.tone_map.view) };
         Ok(SaveOptions { tone_map, transparent: self.transparent, ..SaveOptions::default() })
     }
 
@@ -75,9 +67,7 @@ impl OutputOptions {
         denoiser.map(|denoiser| denoiser.denoise(&mut capture)).transpose()?;
         let layer = layer.or(self.denoise.then_some(Denoiser::LAYER));
         capture.channels(layer)?;
-        let recorded = capture.identity().and_then(|identity| identity.tone_map).unwrap_or_default();
-        let options = self.save_options_from(recorded, || capture.layer(layer))?;
-        let options = SaveOptions { png_layer: layer.map(Into::into), ..options };
+        let options = SaveOptions { png_layer: layer.map(Into::into), ..self.save_options(|| capture.layer(layer))? };
         outputs.iter().try_for_each(|output| output.write_capture(&capture, &options))?;
         Ok(capture)
     }

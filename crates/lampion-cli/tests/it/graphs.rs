@@ -32,9 +32,6 @@ fn an_exr_has_the_outputs_before_tone_mapping_and_a_png_after() {
     assert!(
         sandbox.picture("a.exr") == sandbox.picture("b.exr") && sandbox.picture("a.png") == sandbox.picture("b.png")
     );
-    sandbox.run("convert a.exr -o converted.png");
-    sandbox.run("merge a.exr -o merged.png");
-    assert!(["converted.png", "merged.png"].iter().all(|name| sandbox.picture(name) == sandbox.picture("a.png")));
     assert!(Picture::read(sandbox.path("a.exr"), Some("light_only")).unwrap().mean().x > 0.0);
     assert_mentions(&sandbox.run("info a.exr").stdout, &["veach-guibas-mis", "MIS_HEURISTIC=power"]);
 }

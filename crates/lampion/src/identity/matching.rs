@@ -9,7 +9,7 @@ use crate::{Error, Extra, Result};
 
 /// The entries that say which samples were taken, where, how that went and how to show them, but not what they
 /// estimate.
-const CIRCUMSTANCES: [&str; 14] = [
+const CIRCUMSTANCES: [&str; 13] = [
     "format_version",
     "first_sample",
     "samples",
@@ -23,7 +23,6 @@ const CIRCUMSTANCES: [&str; 14] = [
     "notes",
     "biased_layers",
     "layers",
-    "tone_map",
 ];
 
 impl Identity {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::files::LuhdrFields;
-use crate::{Crop, Extra, LightGroup, LightSampling, SampleRanges, Settings, Shard, ToneMap};
+use crate::{Crop, Extra, LightGroup, LightSampling, SampleRanges, Settings, Shard};
 
 /// What a graph has in place of a mode.
 const GRAPH_MODE: &str = "graph";
@@ -34,8 +34,6 @@ pub struct Identity {
     pub graph: Option<String>,
     /// The names of that graph's further outputs.
     pub graph_layers: Vec<String>,
-    /// How that graph shows its picture, unless in the default way.
-    pub tone_map: Option<ToneMap>,
     /// As in [`Settings`].
     pub seed: u64,
     /// The samples in every pixel.
@@ -164,7 +162,6 @@ impl Identity {
             learning: None,
             graph: Some(graph.identity()),
             graph_layers: graph.outputs().skip(1).map(Into::into).collect(),
-            tone_map: Some(graph.tone_map()).filter(|&own| own != ToneMap::default()),
             depth: graph.depth(),
             roulette_start: 0,
             ..of_paths
