@@ -65,7 +65,7 @@ pub struct Features {
     /// Whether paths start on [`Scene::site_patches`], for a bake. The camera then only counts the pixels and sizes the
     /// learned cells.
     pub sites: u32,
-    /// A bit for each child of the light tree's root that the others outshine by far.
+    /// Whether there are any [`Job::faint_children`].
     pub faint_lights: u32,
     /// Fills the record to a multiple of 16 bytes.
     pub padding: [u32; 2],
@@ -111,8 +111,10 @@ pub struct Job {
     pub omitted_punctual_bounces: u32,
     /// How far light typically travels from an emitter, for `adaptive`.
     pub light_reach: f32,
+    /// A bit for each child of the light tree's root that the others outshine by far.
+    pub faint_children: u32,
     /// Fills the fields so far to a multiple of 16 bytes.
-    pub padding: [u32; 3],
+    pub padding: [u32; 2],
     /// What the built-in passes of a graph are set to.
     pub graph: GraphSettings,
 }

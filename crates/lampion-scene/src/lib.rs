@@ -7,6 +7,7 @@ mod error;
 mod import;
 mod ltc_table;
 mod measure;
+#[doc(hidden)]
 pub mod memory;
 mod model;
 pub mod prepare;

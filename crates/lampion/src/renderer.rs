@@ -131,8 +131,8 @@ impl Renderer {
         })
     }
 
-    /// Becomes a renderer of `scene`. If only the numbers of materials and lights have changed, the BVH and the
-    /// compiled shaders stay.
+    /// Becomes a renderer of `scene`. If only the numbers of materials and lights have changed, the BVH stays, and
+    /// so do the shaders that have been compiled.
     pub fn update(&mut self, scene: &Scene) -> Result<()> {
         let digests = scene.digests();
         let environment_map = scene.environment_map.as_ref().map(PreparedEnvironment::new).transpose()?;
@@ -268,10 +268,7 @@ impl Renderer {
         match &self.buffers.lights {
             Lights::None => {}
             Lights::Power(table, _) => job.power_total = table.total(),
-            Lights::Tree(tree, _) => {
-                (job.light_root, job.light_reach, features.faint_lights) =
-                    (tree.root(), tree.reach(), tree.faint_children());
-            }
+            Lights::Tree(tree, _) => tree.describe(&mut job, features),
             Lights::Graph(tables, ..) => tables.describe(&mut job),
         }
         job.light_count = self.buffers.prepared.light_count();

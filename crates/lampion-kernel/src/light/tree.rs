@@ -3,7 +3,7 @@
 use crate::builtin::{max, min};
 use crate::light::cluster::Receiver;
 use crate::light::piece::Route;
-use crate::math::small_integer;
+use crate::math::{small_integer, square};
 use crate::scene::{NONE, Scene};
 
 /// The children of a node.
@@ -16,8 +16,10 @@ pub const LEARNED_DEPTH: usize = 6;
 pub const PIECE_LINK: u32 = 1 << 31;
 /// Every probability at a node is a whole number of parts of this, and at least one, so no light is ever missed.
 const PARTS: f32 = 65_536.0;
-/// Each of the root's faint children counts as at least this share of all the light.
-const FAINT_SHARE: f32 = 0.125;
+/// Each of the root's faint children counts as at least this share of all the light, where the others are hidden.
+const FAINT_SHARE: f32 = 1.0 / 8.0;
+/// The same where they are seen, or nothing has been learned.
+const LEAST_FAINT_SHARE: f32 = 1.0 / 64.0;
 /// The base-2 logarithm of [`MAX_TICKETS`].
 pub const TICKET_BITS: u32 = 3;
 /// The most tickets that descend together.
@@ -61,13 +63,16 @@ fn weigh_child(scene: &Scene, receiver: &Receiver, index: u32, factor: f32) -> f
 fn raise_faint_lights(scene: &Scene, weights: [f32; TREE_WIDTH], correction: u32) -> [f32; TREE_WIDTH] {
     let factors = scene.corrections.at(correction).factors;
     let mut importance = 0.0_f32;
+    let mut seen = 0.0_f32;
     for child in 0..TREE_WIDTH {
         importance += weights[child] / factors[child];
+        seen += weights[child];
     }
+    let share = max(FAINT_SHARE * square(max(1.0 - seen / importance, 0.0)), LEAST_FAINT_SHARE);
     let mut raised = weights;
     for child in 0..TREE_WIDTH {
-        if scene.features.faint_lights >> child as u32 & 1 != 0 {
-            raised[child] = max(weights[child], FAINT_SHARE * importance * factors[child]);
+        if scene.job.faint_children >> child as u32 & 1 != 0 {
+            raised[child] = max(weights[child], share * importance * factors[child]);
         }
     }
     raised

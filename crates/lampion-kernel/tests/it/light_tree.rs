@@ -8,7 +8,7 @@ use lampion_kernel::light::learned::Correction;
 use lampion_kernel::light::piece::PIECE_OF_QUAD;
 use lampion_kernel::light::tree::{MAX_TICKETS, PIECE_LINK, Ticket, descend, route_probability};
 use lampion_kernel::material::emission_factor;
-use lampion_kernel::scene::{ADAPTIVE, Features, Job, NONE, Scene, Wave};
+use lampion_kernel::scene::{ADAPTIVE, Job, NONE, Scene, Wave};
 use lampion_kernel::surface::Surface;
 use lampion_kernel::traversal::trace;
 use lampion_kernel::vector::{vec2, vec3};
@@ -22,8 +22,8 @@ use crate::statistics::{ChiSquare, Rng};
 fn with_tree(model: &lampion_scene::Scene, scale: f32, body: impl FnOnce(&Scene)) {
     let prepared = Prepared::new(model, 4).unwrap();
     let tree = LightTree::new(&prepared, Vec3::ZERO, vec![scale], ClusterLayout::Records);
-    let job = Job { light_root: tree.root(), secondary_range: f32::MAX, ..Job::default() };
-    let features = Features { faint_lights: tree.faint_children(), ..prepared.features(ADAPTIVE) };
+    let (mut job, mut features) = (Job { secondary_range: f32::MAX, ..Job::default() }, prepared.features(ADAPTIVE));
+    tree.describe(&mut job, &mut features);
     let wave = Wave::default();
     let corrections =
         [[1.0; 16], std::array::from_fn(|child| 0.02 + child as f32)].map(|factors| Correction { factors });

@@ -6,7 +6,7 @@ use lampion_kernel::geometry::{Ray, clearance};
 use lampion_kernel::light::emitter::Glow;
 use lampion_kernel::light::piece::{PIECE_OF_ENVIRONMENT, PIECE_OF_PUNCTUAL, Piece, PieceGrid};
 use lampion_kernel::random::{mix_bits, unit_point};
-use lampion_kernel::scene::{ADAPTIVE, Job, NONE, Scene, Wave};
+use lampion_kernel::scene::{ADAPTIVE, Features, Job, NONE, Scene, Wave};
 use lampion_kernel::vector::Frame;
 use lampion_kernel::warp::{cosine_hemisphere, uniform_triangle};
 use rayon::prelude::*;
@@ -26,6 +26,7 @@ const PROBE_RAYS: usize = 256;
 /// The light tree over a scene's emitters, its punctual lights and an environment.
 #[derive(Debug)]
 pub struct LightTree {
+    /// How far light typically travels from an emitter.
     reach: f32,
     faint_children: u32,
     nodes: Nodes,
@@ -115,19 +116,10 @@ impl LightTree {
         Self { reach: scale, faint_children, nodes, pieces: leaves.pieces, grids: leaves.grids }
     }
 
-    /// How far light typically travels from an emitter.
-    pub fn reach(&self) -> f32 {
-        self.reach
-    }
-
-    /// The link to the root, or [`NONE`] if there is no light at all.
-    pub fn root(&self) -> u32 {
-        self.nodes.root
-    }
-
-    /// The value of [`lampion_kernel::scene::Features::faint_lights`].
-    pub fn faint_children(&self) -> u32 {
-        self.faint_children
+    /// Tells the kernel of itself.
+    pub fn describe(&self, job: &mut Job, features: &mut Features) {
+        (job.light_root, job.light_reach, job.faint_children) = (self.nodes.root, self.reach, self.faint_children);
+        features.faint_lights = (self.faint_children != 0).into();
     }
 
     /// Lends its buffers to the kernel.
