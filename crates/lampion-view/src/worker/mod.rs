@@ -33,7 +33,7 @@ impl PartialEq for Job {
 pub enum Quality {
     /// As `render` has it.
     Final,
-    /// For a moving camera: without the pilot that `adaptive` learns from.
+    /// For a moving camera: with the cheaper samples of [`lampion::Renderer::draft`].
     Draft,
     /// The same, and as small as it must be to keep up.
     ScaledDraft,

@@ -104,7 +104,7 @@ mod tests {
 
     #[test]
     fn the_order_of_the_lessons_changes_no_bit_even_when_memory_runs_out() {
-        let mut lessons = lessons(500_000, 2 * shard::SLOTS as u32);
+        let mut lessons = lessons(1_000_000, 4 * shard::SLOTS as u32);
         lessons.iter_mut().for_each(|lesson| lesson.cell &= !(CELL_SLOTS - 2 * shard::SLOTS as u32));
         let forwards = taught(&lessons);
         lessons.reverse();

@@ -61,3 +61,8 @@ fn samplers_1_to_3_keep_their_bits() {
         assert_ne!(digest(&mut renderer, modes[0], 5), recorded[0], "the digest sees the seed's upper half");
     }
 }
+
+#[test]
+fn a_scene_keeps_the_digest_that_its_captures_resume_by() {
+    assert_eq!(scene().digest(), 0xb2f614f588542c346b9b3918f86a04b4);
+}
