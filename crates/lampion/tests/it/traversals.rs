@@ -60,3 +60,20 @@ fn native_queries_take_an_empty_scene_and_need_a_gpu() {
         assert_eq!(film.picture().pixels, [Vec3::ONE; 4]);
     }
 }
+
+/// Its quads, its BVH and its light tree are each large enough to be built in many pieces.
+#[test]
+fn a_large_scene_has_the_hits_of_the_triangle_loop_on_any_number_of_threads() {
+    let mut scene = builtin("cornell");
+    let glowing = scene.add_material(Material { emission: Vec3::splat(0.5), ..Material::lambert(Vec3::splat(0.5)) });
+    let bounds = scene.bounds().unwrap();
+    scene.add_sphere(glowing, bounds.centre(), 0.3 * bounds.size().min_element(), 200);
+    assert!(scene.meshes.last().unwrap().triangles.len() > 1 << 17);
+    let render = |threads, traversal| {
+        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
+            let mut renderer = Renderer::with_traversal(&scene, Device::Cpu, traversal).unwrap();
+            renderer.render(&Settings { learning: false, ..small(12, 1, 2) }).unwrap().picture()
+        })
+    };
+    assert_eq!(render(3, Traversal::ComputeBvh), render(1, Traversal::TriangleLoop));
+}
