@@ -86,8 +86,10 @@ impl Gpu {
 
     fn add_band(&mut self, bytes: u64) {
         let spare = self.spare_band.take().filter(|band| band.size() == bytes);
-        let cleared = spare.inspect(|band| drop(self.context().submit(|encoder| encoder.clear_buffer(band, 0, None))));
-        self.bands.push(cleared.unwrap_or_else(|| self.context().buffer(bytes, BufferUsages::STORAGE)));
+        if let Some(band) = &spare {
+            self.context().submit(|encoder| encoder.clear_buffer(band, 0, None));
+        }
+        self.bands.push(spare.unwrap_or_else(|| self.context().buffer(bytes, BufferUsages::STORAGE)));
     }
 
     fn context(&self) -> &Context {
