@@ -3,6 +3,7 @@
 import _thread
 import multiprocessing
 import pickle
+import signal
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -75,6 +76,8 @@ def test_an_exception_in_the_callback_comes_out_and_the_output_keeps_the_samples
 
 @pytest.mark.parametrize("saves", [False, True])
 def test_other_threads_run_and_ctrl_c_ends_a_render(cornell: lampion.Scene, tmp_path: Path, saves: bool) -> None:
+    # A background job starts with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The render is endless and has no callback, so the timer can only fire if the GIL is released.
     threading.Timer(0.2, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
