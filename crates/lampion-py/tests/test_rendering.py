@@ -97,15 +97,19 @@ def test_a_callback_may_change_and_render_the_scene(cornell: lampion.Scene) -> N
     assert inner[0] > expected.mean()
 
 
-def mean_of_cornell(seed: int) -> float:
-    return float(lampion.render(lampion.load("builtin:cornell"), spp=2, seed=seed, **SMALL).image.mean())
+def mean_of_cornell(device: Any) -> float:
+    return float(lampion.render(lampion.load("builtin:cornell"), size=8, spp=2, device=device).image.mean())
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
-def test_a_forked_process_renders() -> None:
-    expected = mean_of_cornell(1)
+@pytest.mark.parametrize("device", ["cpu", "gpu"])
+def test_a_forked_process_renders(device: str, absent: Callable[[str], NoReturn]) -> None:
+    try:
+        expected = mean_of_cornell(device)
+    except lampion.DeviceError as error:
+        absent(str(error))
     with multiprocessing.get_context("fork").Pool(1) as pool:
-        assert pool.apply(mean_of_cornell, [1]) == expected
+        assert pool.apply_async(mean_of_cornell, [device]).get(120) == expected
 
 
 def test_a_graph_with_history_resumes_and_refuses_shards(cornell: lampion.Scene) -> None:

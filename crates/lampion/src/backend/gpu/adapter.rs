@@ -1,6 +1,7 @@
 //! Finds and opens GPU adapters.
 
-use std::sync::{Arc, LazyLock, Mutex};
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use wgpu::{Adapter, DeviceType};
 
@@ -10,16 +11,21 @@ use crate::{Device, Error, Result, Traversal};
 /// How wgpu refuses to configure a window's surface while the queue is busy. The window tries again.
 const SURFACE_BUSY: &str = "before reconfiguring the Surface";
 
-/// One for the process, because NVIDIA's driver stops showing its GPU after a few dozen have come and gone.
-pub(super) static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(|| {
-    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
-    descriptor.flags.remove(wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL);
-    wgpu::Instance::new(descriptor)
-});
+/// One for each process, because NVIDIA's driver stops showing its GPU after a few dozen have come and gone. A forked
+/// child cannot use its parent's, whose threads it lacks.
+pub(super) fn instance() -> wgpu::Instance {
+    static INSTANCES: Mutex<BTreeMap<u32, wgpu::Instance>> = Mutex::new(BTreeMap::new());
+    let open = || {
+        let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+        descriptor.flags.remove(wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL);
+        wgpu::Instance::new(descriptor)
+    };
+    INSTANCES.lock().unwrap_or_else(PoisonError::into_inner).entry(std::process::id()).or_insert_with(open).clone()
+}
 
 /// Every adapter, from the best down.
 fn adapters() -> Vec<Adapter> {
-    let mut adapters = pollster::block_on(INSTANCE.enumerate_adapters(wgpu::Backends::all()));
+    let mut adapters = pollster::block_on(instance().enumerate_adapters(wgpu::Backends::all()));
     adapters.sort_by_key(|adapter| match adapter.get_info().device_type {
         DeviceType::DiscreteGpu => 0,
         DeviceType::IntegratedGpu => 1,

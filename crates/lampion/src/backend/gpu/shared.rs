@@ -2,7 +2,7 @@
 
 use std::sync::{MutexGuard, PoisonError};
 
-use super::adapter::{Context, INSTANCE, best_adapter, is_hardware};
+use super::adapter::{Context, best_adapter, instance, is_hardware};
 use crate::{Device, Result, Traversal};
 
 /// An open GPU for [`Renderer::sharing`](crate::Renderer::sharing), on which a window can draw too.
@@ -29,7 +29,7 @@ impl SharedGpu {
 
     /// What a window needs to draw on it.
     pub fn handles(&self) -> (wgpu::Instance, wgpu::Adapter, wgpu::Device, wgpu::Queue) {
-        (INSTANCE.clone(), self.adapter.clone(), self.context.device.clone(), self.context.queue.clone())
+        (instance(), self.adapter.clone(), self.context.device.clone(), self.context.queue.clone())
     }
 
     /// Keeps the renderers from submitting work until the guard is dropped. wgpu resizes a surface only on an idle
