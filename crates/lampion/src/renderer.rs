@@ -313,17 +313,18 @@ impl Renderer {
     }
 
     fn build_lights(&mut self, mode: LightSampling, environment: Sky) -> Result<Lights> {
-        let prepared = &self.buffers.prepared;
         if mode != LightSampling::Adaptive {
-            return Ok(Lights::Power(PowerTable::new(prepared), mode));
+            return Ok(Lights::Power(PowerTable::new(&self.buffers.prepared), mode));
         }
-        let (features, job, wave) = (prepared.features(0), Job::default(), Wave::default());
-        let crossings = self.backend.probe(&prepared.view(&features, &job, &wave), &LightTree::probe_rays(prepared));
-        let distances =
-            crossings.iter().filter(|crossing| crossing.hit.triangle != NONE).map(|crossing| crossing.distance);
-        Ok(Lights::Tree(
-            LightTree::new(prepared, environment, distances.collect(), self.backend.cluster_layout()),
-            environment,
-        ))
+        let distances = self.hit_distances(&LightTree::probe_rays(&self.buffers.prepared));
+        let tree = LightTree::new(&self.buffers.prepared, environment, distances, self.backend.cluster_layout());
+        Ok(Lights::Tree(tree, environment))
+    }
+
+    /// How far a few rays go, for those that hit something. The scene need not be loaded.
+    fn hit_distances(&mut self, rays: &[Ray]) -> Vec<f32> {
+        let (features, job, wave) = (self.buffers.prepared.features(0), Job::default(), Wave::default());
+        let crossings = self.backend.probe(&self.buffers.prepared.view(&features, &job, &wave), rays);
+        crossings.iter().filter(|crossing| crossing.hit.triangle != NONE).map(|crossing| crossing.distance).collect()
     }
 }

@@ -85,10 +85,7 @@ impl Renderer {
             Ray::new(site.corner, to_kernel(spread_direction(Some(from_kernel(site.front)), index % 32, 32)), 1e30)
         };
         let rays: Vec<_> = sites.some(256).cycle().zip(0..256).map(ray).collect();
-        let (features, job, wave) = (self.buffers.prepared.features(0), Job::default(), Wave::default());
-        let crossings = self.backend.probe(&self.buffers.prepared.view(&features, &job, &wave), &rays);
-        let hits = crossings.iter().filter(|crossing| crossing.hit.triangle != NONE);
-        let mut distances: Vec<_> = hits.map(|crossing| crossing.distance).collect();
+        let mut distances = self.hit_distances(&rays);
         distances.sort_by(f32::total_cmp);
         let sight = distances.get(distances.len() / 2).map_or(1.0, |distance| distance.max(1e-12));
 
