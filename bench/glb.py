@@ -100,7 +100,7 @@ def encode(scene: Scene, meshes: list[Mesh]) -> bytes:
 
 
 class Reader:
-    """A file that `encode` wrote."""
+    """A binary glTF file. Its arrays and pictures must lie as `encode` writes them."""
 
     def __init__(self, path: Path) -> None:
         data = path.read_bytes()

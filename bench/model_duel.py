@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from duel import at_samples, at_time
-from glb import facing
+from glb import Reader, facing
 from peers import Command, Cycles, Frame, Job
 from score import away_from_emitters, errors, isolated, write_png
 
@@ -54,17 +54,15 @@ def add_square(doc: Document, corner: Any, sides: Any, material: Document) -> No
 
 def read_model(model: Path, out: Path) -> Document:
     """The model's JSON, with links to its other files in `out`."""
-    data = model.read_bytes()
     if model.suffix == ".glb":
-        (length,) = struct.unpack_from("<I", data, 12)
-        doc = json.loads(data[20 : 20 + length])
-        (out / "model.bin").write_bytes(data[28 + length :])
-        doc["buffers"][0]["uri"] = "model.bin"
-        return dict(doc)
+        reader = Reader(model)
+        (out / "model.bin").write_bytes(reader.blob)
+        reader.doc["buffers"][0]["uri"] = "model.bin"
+        return reader.doc
     for file in model.parent.iterdir():
         if not (out / file.name).exists():
             (out / file.name).symlink_to(file.resolve())
-    return dict(json.loads(data))
+    return dict(json.loads(model.read_bytes()))
 
 
 def stage(lampion: str, model: Path, out: Path) -> Document:
@@ -98,7 +96,8 @@ def decode_ktx2(lampion: str, image: Path) -> str:
     add_square(doc, [-width, height, -1], [[2 * width, 0, 0], [0, -2 * height, 0]], material)
     lens = {"xmag": width, "ymag": height, "znear": 0, "zfar": 2}
     add_node(doc, {"camera": add(doc, "cameras", {"type": "orthographic", "orthographic": lens})})
-    scene, png = image.with_suffix(".gltf"), image.with_suffix(".png")
+    # The bare stem may be that of a link to the model's own file.
+    scene, png = image.with_suffix(".decoded.gltf"), image.with_suffix(".decoded.png")
     scene.write_text(json.dumps(doc))
     flags = f"--size {width}x{height} --depth 0 --spp 1 --view srgb --exposure 0 --transparent --env 0,0,0 --device cpu"
     if not png.exists():
